@@ -1,0 +1,1 @@
+"""The web side: webhook, store, set-up pages, dashboard and metrics."""

@@ -1,0 +1,34 @@
+"""The entry point. It imports only the command that was asked for, since start-up is most of a warm check."""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from kernelgate_cli import commands
+from kernelgate_config.errors import KernelgateError
+
+
+class CommandFolder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KernelgateError as error:
+            click.echo(f"kernelgate: {error}", err=True)
+            ctx.exit(error.exit_status)
+
+
+@click.group("kernelgate", cls=CommandFolder, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kernelgate", message="kernelgate %(version)s")
+def main() -> None:
+    """Review the kernel registrations of ONNX Runtime and MXNet, from source, without compiling."""

@@ -1,0 +1,1 @@
+"""Service settings, repository policy and the profiles of the runtimes."""

@@ -1,0 +1,86 @@
+"""Values that can be recomputed, kept by the content that they came from.
+
+One file for each value, renamed into place, so that processes share a folder with no lock.
+A damaged file fails its checksum and counts as a miss. A cache that cannot be written is only slow.
+"""
+
+import hashlib
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from kernelgate_config import folders
+
+Value = TypeVar("Value")
+
+_READER_FOLDERS = ("cpp", "expected", "manifest", "schemas", "source")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(msgspec.msgpack.encode(parts, order="deterministic"), digest_size=16).hexdigest()
+
+
+@cache
+def reader_version() -> str:
+    """Changes with the code that computes cached values, so that no release has to remember to bump it."""
+    engine = Path(__file__).parent
+    return digest(
+        [file.read_bytes() for name in _READER_FOLDERS for file in sorted((engine / name).rglob("*.py"))]
+    )
+
+
+class Cache:
+    def __init__(self, folder: Path | None) -> None:
+        """With no folder, nothing is kept."""
+        self._folder = folder
+
+    @classmethod
+    def default(cls) -> "Cache":
+        return cls(folders.cache_folder())
+
+    def get(self, kind: str, key: object, shape: type[Value]) -> Value | None:
+        if self._folder is None:
+            return None
+        file = self._file(self._folder, kind, key)
+        with suppress(OSError, msgspec.DecodeError):
+            content = memoryview(file.read_bytes())
+            if content[:4] == _checksum(content[4:]):
+                with suppress(OSError):
+                    os.utime(file)  # Pruning drops what was used least recently.
+                return msgspec.msgpack.decode(content[4:], type=shape)
+        return None
+
+    def put(self, kind: str, key: object, value: object) -> None:
+        if self._folder is None:
+            return
+        file = self._file(self._folder, kind, key)
+        draft = file.with_suffix(f".{os.urandom(6).hex()}")
+        content = msgspec.msgpack.encode(value)
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(_checksum(content) + content)
+            draft.replace(file)
+        except OSError:
+            with suppress(OSError):
+                draft.unlink()
+
+    def remember(self, kind: str, key: object, shape: type[Value], compute: Callable[[], Value]) -> Value:
+        value = self.get(kind, key, shape)
+        if value is None:
+            value = compute()
+            self.put(kind, key, value)
+        return value
+
+    @staticmethod
+    def _file(folder: Path, kind: str, key: object) -> Path:
+        return folder / kind / digest(reader_version(), key)
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(4)

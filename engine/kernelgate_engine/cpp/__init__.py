@@ -1,0 +1,1 @@
+"""Just enough of C++ to read registrations: scanner, preprocessor and parser."""

@@ -1,0 +1,1 @@
+"""The kernels that a tree registers: one reader for each dialect."""

@@ -1,0 +1,1 @@
+"""Operator schemas: those of ONNX, and those that the tree defines."""

@@ -1,0 +1,1 @@
+"""Checks that run on a real runtime, in a sandbox."""

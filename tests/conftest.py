@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_environment(tmp_path_factory):
+    """Keeps the tests away from the user's folders, git settings and service settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("KERNELGATE_", "GIT_")) or name in ("DATABASE_URL", "REDIS_URL", "PORT"):
+                patch.delenv(name)
+        patch.setenv("KERNELGATE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("KERNELGATE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("ORT_DISABLE_TELEMETRY", "1")
+        yield

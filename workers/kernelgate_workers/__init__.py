@@ -1,0 +1,1 @@
+"""Celery tasks: mirrors, reviews, slash commands, publishing and recovery."""
