@@ -1,0 +1,1 @@
+"""kernelgate against the answer keys of real trees."""
