@@ -1,0 +1,81 @@
+"""A revision's Python, laid over a release wheel."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from kernelgate_config.errors import Incomplete
+from kernelgate_engine.smoke.environments import Runtime, runtimes_folder
+from kernelgate_engine.source.tree import Tree, Unreadable
+
+MAX_OVERLAY_BYTES = 128 << 20
+
+Places = Mapping[str, str]
+"""From a file or `folder/` in the repository to its place among the installed packages."""
+
+
+def installed_path(path: str, places: Places) -> str | None:
+    """Where the wheel's build puts a Python file of the repository, if it does."""
+    if not path.endswith(".py") or "\\" in path or ".." in PurePosixPath(path).parts:
+        return None
+    for source in sorted(places, key=len, reverse=True):
+        if path == source or (source.endswith("/") and path.startswith(source)):
+            return places[source] + path.removeprefix(source)
+    return None
+
+
+@contextlib.contextmanager
+def overlaid(runtime: Runtime, tree: Tree, places: Places, removed: Iterable[str] = ()) -> Iterator[Runtime]:
+    """`removed` are paths that the change deletes, and that must not live on in the wheel's copy."""
+    targets = {path: target for path in tree.paths(tuple(places)) if (target := installed_path(path, places))}
+    # Beside the environments, so that their files can be linked rather than copied.
+    with tempfile.TemporaryDirectory(prefix="overlay-", dir=runtimes_folder()) as name:
+        layer = Path(name)
+        layer.chmod(0o755)
+        try:
+            shutil.copytree(_package_folder(runtime), layer / runtime.dialect, copy_function=_link)
+            for target in filter(None, (installed_path(path, places) for path in removed)):
+                (layer / target).unlink(missing_ok=True)
+            _write(tree, targets, layer)
+        except OSError as error:
+            raise Incomplete(f"cannot lay the repository's Python over the wheel: {error}") from None
+        info = msgspec.structs.replace(runtime.info, origin="overlay")
+        yield Runtime(info, runtime.interpreter.with_layer(layer), runtime.spec)
+
+
+def _write(tree: Tree, targets: Mapping[str, str], layer: Path) -> None:
+    written = 0
+    for path, content in tree.read_each(list(targets)):
+        if isinstance(content, Unreadable):
+            raise content
+        written += len(content)
+        if written > MAX_OVERLAY_BYTES:
+            raise Incomplete(f"the package's Python is over the limit of {MAX_OVERLAY_BYTES >> 20} MiB")
+        file = layer / targets[path]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Writing through the link would edit the release, and its bytecode is the release's too.
+        file.unlink(missing_ok=True)
+        for stale in (file.parent / "__pycache__").glob(f"{file.stem}.*.pyc"):
+            stale.unlink()
+        file.write_bytes(content)
+
+
+def _package_folder(runtime: Runtime) -> Path:
+    environment = runtime.interpreter.python.parents[1]
+    libraries = [*environment.glob("lib/python*/site-packages"), environment / "Lib/site-packages"]
+    for library in (*runtime.interpreter.layers, *libraries):
+        if (library / runtime.dialect).is_dir():
+            return library / runtime.dialect
+    raise Incomplete(f"{runtime.info} has no package named {runtime.dialect}")
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
