@@ -4,10 +4,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from kernelgate_config.policy.rules import Levels, Waivers
 from kernelgate_config.policy.section import Section
+from kernelgate_config.policy.smoke import SmokePolicy
+from kernelgate_config.policy.training import TrainingPolicy
 
 
 class Policy(Section, frozen=True):
     flags: Annotated[
         dict[str, bool | int], Meta(description="Build flags to switch on or off, or to give a number.")
     ] = {}
+    rules: Levels = {}
+    waivers: Waivers = ()
+    smoke: SmokePolicy = SmokePolicy()
+    training: TrainingPolicy = TrainingPolicy()
