@@ -1,0 +1,76 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from kernelgate_cli import options, output
+from kernelgate_config.errors import KernelgateError
+
+if TYPE_CHECKING:
+    from kernelgate_engine.manifest.records import Manifest
+
+
+@click.command("manifest")
+@options.repo
+@options.revision
+@click.option(
+    "--provider",
+    "providers",
+    multiple=True,
+    metavar="NAME",
+    help="Only this provider, as CUDA or CUDAExecutionProvider. May be repeated.",
+)
+@click.option("--op", metavar="NAME", help="Only this operator.")
+@options.output_format("text", "json")
+def command(
+    repo: Path, rev: str | None, providers: tuple[str, ...], op: str | None, output_format: str
+) -> None:
+    """List the kernels of one revision.
+
+    These are the kernels that a full build registers. Those behind a build flag that is off or unknown
+    are marked inactive, and what could not be read is listed last.
+    """
+    from kernelgate_engine.cache import Cache
+    from kernelgate_engine.snapshot import Snapshot
+    from kernelgate_engine.source.repository import Repository
+
+    with output.progress("Reading the registrations"), Repository(repo) as repository:
+        snapshot = Snapshot.of(repository, rev, Cache.default())
+        snapshot.require_kernels()
+    manifest = _selection(snapshot.manifest, providers, op)
+    if output_format == "json":
+        from kernelgate_engine.report.json_form import manifest_json
+
+        output.print_json(manifest_json(manifest))
+    else:
+        from kernelgate_cli.terminal.manifest import manifest_text
+
+        output.echo(manifest_text(manifest))
+
+
+def _selection(manifest: Manifest, provider_names: tuple[str, ...], op: str | None) -> Manifest:
+    from kernelgate_engine.manifest.records import Manifest
+    from kernelgate_engine.report.wording import closest, is_provider, provider_name
+
+    registered = (*manifest.kernels, *manifest.inactive)
+    known = {kernel.provider for kernel in registered} | {u.provider for u in manifest.unread if u.provider}
+    for name in provider_names:
+        if not any(is_provider(name, provider) for provider in known):
+            choices = ", ".join(sorted(map(provider_name, known)))
+            raise KernelgateError(output.safe(f"this tree has no provider {name!r}; it has {choices}"))
+    chosen = {p for p in known if not provider_names or any(is_provider(name, p) for name in provider_names)}
+    ops = {kernel.op for kernel in registered}
+    if op is not None and op not in ops and (likely := closest(op, ops)):
+        output.echo(output.safe(f"No kernel is named {op}. Did you mean {likely}?"), err=True)
+
+    return Manifest(
+        kernels=tuple(k for k in manifest.kernels if k.provider in chosen and op in (None, k.op)),
+        inactive=tuple(k for k in manifest.inactive if k.provider in chosen and op in (None, k.op)),
+        unread=tuple(
+            each
+            for each in manifest.unread
+            if each.provider in ("", *chosen) and (op is None or each.op in ("", op))
+        ),
+    )

@@ -1,0 +1,59 @@
+"""Writing to a terminal or a pipe. click ends a command quietly when the pipe is closed."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+_PATIENCE_SECONDS = 1.0
+
+
+def echo(text: str = "", *, err: bool = False) -> None:
+    """Styles are dropped where the stream is no terminal, or NO_COLOR is set."""
+    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    writable = text.encode(encoding, errors="replace").decode(encoding)
+    click.echo(writable, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def print_json(value: object) -> None:
+    import json
+
+    import msgspec
+
+    # The standard encoder writes ASCII, so a file name that is not UTF-8 still makes valid JSON.
+    click.echo(json.dumps(value, default=msgspec.to_builtins))
+
+
+def safe(untrusted: str) -> str:
+    from kernelgate_engine.report.markdown import printable
+
+    return printable(untrusted)
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[None]:
+    """Counts the seconds on standard error, if that is a terminal and the work takes long."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    finished = threading.Event()
+    ticker = threading.Thread(target=_tick, args=(doing, finished), daemon=True)
+    ticker.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        ticker.join()
+
+
+def _tick(doing: str, finished: threading.Event) -> None:
+    line, seconds = "", 0.0
+    while not finished.wait(_PATIENCE_SECONDS):
+        seconds += _PATIENCE_SECONDS
+        line = f"{doing}... {seconds:.0f} s"
+        click.echo(f"\r{line}", nl=False, err=True)
+    if line:
+        click.echo(f"\r{' ' * len(line)}\r", nl=False, err=True)

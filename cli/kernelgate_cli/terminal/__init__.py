@@ -1,0 +1,1 @@
+"""Manifests and reports as text for a person."""

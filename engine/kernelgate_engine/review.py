@@ -1,0 +1,130 @@
+"""The findings of one revision, and what a change does to them."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from kernelgate_config.errors import Incomplete, KernelgateError
+from kernelgate_config.profiles import Profile
+from kernelgate_engine.cache import Cache
+from kernelgate_engine.comparison import compare, is_touched
+from kernelgate_engine.report.records import SEVERITIES, Finding, Report
+from kernelgate_engine.rules.framework import Scope
+from kernelgate_engine.rules.framework.running import compare_all, find_all, require_known_rules
+from kernelgate_engine.rules.framework.suggestions import with_suggestions
+from kernelgate_engine.rules.framework.waivers import apply_waivers
+from kernelgate_engine.snapshot import Snapshot
+from kernelgate_engine.source.repository import Repository
+
+
+def lint(repository: Repository, revision: str | None, cache: Cache) -> Report:
+    snapshot = Snapshot.of(repository, revision, cache)
+    snapshot.require_kernels()
+    require_known_rules(snapshot)
+    outcome = find_all(Scope(snapshot))
+    standing, waived = apply_waivers(snapshot.policy.waivers, _in_order(outcome.findings.values()))
+    return Report(
+        findings=tuple(with_suggestions(standing, snapshot.tree)),
+        unread=tuple(dict.fromkeys((*snapshot.manifest.unread, *outcome.unread))),
+        waived=tuple(waived),
+    )
+
+
+def review(repository: Repository, base: str, head: str | None, cache: Cache) -> Report:
+    """What a pull request from `head` (None: the work tree) into `base` is told, under `base`'s policy."""
+    base_commit = repository.commit(base)
+    head_commit = repository.commit(head or "HEAD")
+    fork_commit = (
+        base_commit if base_commit == head_commit else repository.merge_base(base_commit, head_commit)
+    )
+    if fork_commit is None:
+        raise Incomplete(
+            f"{base} and {head or 'HEAD'} have no common ancestor in this clone; "
+            "if it is shallow, fetch more history with `git fetch --deepen=200`"
+        )
+    tip = Snapshot.of(repository, base_commit, cache)
+    head_tree = repository.tree(head_commit if head or repository.is_bare else None)
+    profile = _profile(tip, Snapshot(head_tree, tip.policy, cache))
+    base_tip, fork, proposed = (
+        Snapshot(tree, tip.policy, cache, profile)
+        for tree in (tip.tree, repository.tree(fork_commit), head_tree)
+    )
+    report = judge(fork, proposed)
+    if fork_commit == base_commit or not head_tree.changed_since(fork.tree):
+        return report
+    merged_tree = repository.merged(fork.tree, tip.tree, head_tree)
+    if merged_tree is None:
+        note = "The change conflicts with the base branch, so the merge of the two was not judged."
+        return replace(report, notes=(*report.notes, note))
+    return _with_merge(report, judge(base_tip, Snapshot(merged_tree, tip.policy, cache, profile)))
+
+
+def judge(base: Snapshot, head: Snapshot) -> Report:
+    if not base.operators:
+        head.require_kernels()
+    require_known_rules(base)
+    comparison = compare(base, head)
+    before, after = (find_all(scope) for scope in comparison.scopes())
+    of_change = compare_all(comparison)
+
+    new = [
+        finding
+        for finding in after.findings.values()
+        if _is_new(finding, before.findings.get(finding.fingerprint))
+    ]
+    fixed = [
+        finding
+        for finding in before.findings.values()
+        if finding.fingerprint not in after.findings and not comparison.may_hide(finding.provider, finding.op)
+    ]
+    undecided = [each for each in after.unread if is_touched(each, before.unread, comparison.changed_paths)]
+    standing, waived = apply_waivers(base.policy.waivers, _in_order([*new, *of_change.findings.values()]))
+    return Report(
+        findings=tuple(with_suggestions(standing, head.tree)),
+        fixed=tuple(_in_order(fixed)),
+        changes=comparison.changes,
+        unread=tuple(dict.fromkeys((*comparison.unread, *undecided, *of_change.unread))),
+        waived=tuple(waived),
+    )
+
+
+def _profile(base: Snapshot, head: Snapshot) -> Profile:
+    """The base's, so that a change cannot choose how it is read, unless it brings the first kernels."""
+    try:
+        return base.profile
+    except KernelgateError:
+        return head.profile
+
+
+def _is_new(finding: Finding, old: Finding | None) -> bool:
+    return (
+        old is None
+        or SEVERITIES.index(finding.severity) < SEVERITIES.index(old.severity)
+        or not set(finding.parts) <= set(old.parts)
+    )
+
+
+def _with_merge(report: Report, of_merge: Report) -> Report:
+    """Adds what only the merge shows: two changes that are each fine can be wrong together."""
+    findings = {finding.fingerprint: finding for finding in report.findings}
+    for finding in of_merge.findings:
+        known = findings.get(finding.fingerprint)
+        if known is None or SEVERITIES.index(finding.severity) < SEVERITIES.index(known.severity):
+            findings[finding.fingerprint] = replace(finding, after_merge=True, suggestion=None)
+    unread = [each for each in of_merge.unread if is_touched(each, report.unread, frozenset())]
+    return replace(report, findings=tuple(_in_order(findings.values())), unread=(*report.unread, *unread))
+
+
+def _in_order(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(
+        findings,
+        key=lambda f: (
+            SEVERITIES.index(f.severity),
+            f.path,
+            f.line,
+            f.rule,
+            f.op,
+            f.since or 0,
+            f.type_token,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""One file for each rule. A module here that defines `rule` is found by itself."""

@@ -1,0 +1,131 @@
+"""One tree under one policy, and what can be read from it, each part when it is first needed."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from kernelgate_config.errors import KernelgateError
+from kernelgate_config.policy import Policy
+from kernelgate_config.profiles import Flags, Profile
+from kernelgate_engine.cache import Cache
+from kernelgate_engine.manifest.records import Kernel, Manifest, UndefinedRow, Unread
+from kernelgate_engine.source.repository import Repository
+from kernelgate_engine.source.tree import Tree
+
+if TYPE_CHECKING:
+    from kernelgate_engine.schemas.catalog import Catalog
+
+
+class Operator(msgspec.Struct, frozen=True):
+    """The part of a manifest that bears one operator name, across providers and domains."""
+
+    kernels: list[Kernel] = []
+    inactive: list[Kernel] = []
+    unlisted: list[Kernel] = []
+    undefined: list[UndefinedRow] = []
+
+    @property
+    def registered(self) -> list[Kernel]:
+        return self.kernels + self.inactive
+
+
+class Snapshot:
+    def __init__(self, tree: Tree, policy: Policy, cache: Cache, profile: Profile | None = None) -> None:
+        self.tree = tree
+        self.policy = policy
+        self.cache = cache
+        self._profile = profile
+
+    @classmethod
+    def of(cls, repository: Repository, revision: str | None, cache: Cache) -> Snapshot:
+        """A revision or, for None, the work tree, under its own policy."""
+        from kernelgate_engine.policy import read_policy
+
+        if revision is None and repository.is_bare:
+            revision = "HEAD"
+        tree = repository.tree(revision)
+        return cls(tree, read_policy(tree), cache)
+
+    @cached_property
+    def profile(self) -> Profile:
+        from kernelgate_engine.manifest.reader import detect_profile
+
+        return self._profile or detect_profile(self.tree)
+
+    @cached_property
+    def flags(self) -> Flags:
+        return {name: None if value is False else int(value) for name, value in self.policy.flags.items()}
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return self.manifest_with({})
+
+    def manifest_with(self, flags: Flags) -> Manifest:
+        from kernelgate_engine.manifest.reader import read_manifest
+
+        return read_manifest(self.tree, self.profile, {**self.flags, **flags}, self.cache)
+
+    @cached_property
+    def schemas(self) -> Catalog:
+        from kernelgate_engine.schemas.catalog import read_schemas
+
+        return read_schemas(self.tree, self.profile, self.flags, self.manifest, self.cache)
+
+    @cached_property
+    def operators(self) -> dict[str, Operator]:
+        found: defaultdict[str, Operator] = defaultdict(Operator)
+        for kernel in self.manifest.kernels:
+            found[kernel.op].kernels.append(kernel)
+        for kernel in self.manifest.inactive:
+            found[kernel.op].inactive.append(kernel)
+        for kernel in self.manifest.unlisted:
+            found[kernel.op].unlisted.append(kernel)
+        for row in self.manifest.undefined:
+            found[row.op].undefined.append(row)
+        return dict(found)
+
+    def operator(self, op: str) -> Operator:
+        return self.operators.get(op) or Operator()
+
+    def require_kernels(self) -> None:
+        if not self.operators and not self.manifest.unread:
+            raise KernelgateError(
+                f"found no kernel registrations under {', '.join(self.profile.source_roots)}; "
+                "name a clone of ONNX Runtime or MXNet with --repo"
+            )
+
+    def may_hide(self, provider: str, op: str) -> bool:
+        """Something unread may register or list this operator, so its absence proves nothing."""
+        return any(self.may_register(unread, provider, op) for unread in self.manifest.unread)
+
+    def may_register(self, unread: Unread, provider: str, op: str) -> bool:
+        if unread.op not in ("", op):
+            return False
+        if unread.provider:
+            return unread.provider == provider
+        # Otherwise one unread file would switch the rules off for every provider.
+        folder = posixpath.dirname(unread.path)
+        while folder and folder not in self._providers_under:
+            folder = posixpath.dirname(folder)
+        neighbours = self._providers_under.get(folder, set())
+        return provider in neighbours or provider not in self._providers_under.get("", ())
+
+    @cached_property
+    def _providers_under(self) -> dict[str, set[str]]:
+        """By folder, the providers that have a kernel or a table anywhere below it."""
+        manifest = self.manifest
+        kernels = (*manifest.kernels, *manifest.inactive, *manifest.unlisted)
+        files = {(kernel.path, kernel.provider) for kernel in kernels}
+        files |= {(row.path, kernel.provider) for kernel in kernels for row in kernel.listings}
+        files |= {(row.listing.path, row.provider) for row in manifest.undefined}
+        providers: defaultdict[str, set[str]] = defaultdict(set)
+        for path, provider in files:
+            while path:
+                path = posixpath.dirname(path)
+                providers[path].add(provider)
+        return dict(providers)
