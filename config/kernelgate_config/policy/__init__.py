@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from kernelgate_config.policy.pull_requests import PullRequestPolicy
 from kernelgate_config.policy.rules import Levels, Waivers
 from kernelgate_config.policy.section import Section
 from kernelgate_config.policy.smoke import SmokePolicy
@@ -16,5 +17,6 @@ class Policy(Section, frozen=True):
     ] = {}
     rules: Levels = {}
     waivers: Waivers = ()
+    pull_requests: PullRequestPolicy = PullRequestPolicy()
     smoke: SmokePolicy = SmokePolicy()
     training: TrainingPolicy = TrainingPolicy()

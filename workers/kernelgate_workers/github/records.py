@@ -1,0 +1,112 @@
+"""The fields of GitHub's objects that kernelgate reads. All others are ignored."""
+
+from typing import Annotated
+
+import msgspec
+
+CommitId = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-f]{40}\Z")]
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    pass
+
+
+class User(Record, frozen=True):
+    login: str
+    type: str = "User"
+
+
+class Repo(Record, frozen=True):
+    full_name: str
+    clone_url: str
+    html_url: str
+    default_branch: str = ""
+    private: bool = False
+
+
+class Branch(Record, frozen=True):
+    ref: str
+    sha: CommitId
+    repo: Repo | None = None
+    """None once a fork has been deleted."""
+
+
+class BaseBranch(Record, frozen=True):
+    """GitHub's `sha` of a base lags behind the branch, so it is left out: the mirror gives the tip."""
+
+    ref: str
+    repo: Repo
+
+
+class Label(Record, frozen=True):
+    name: str
+
+
+class Team(Record, frozen=True):
+    slug: str
+
+
+class Pull(Record, frozen=True):
+    number: int
+    state: str
+    title: str
+    head: Branch
+    base: BaseBranch
+    node_id: str = ""
+    html_url: str = ""
+    body: str | None = None
+    user: User | None = None
+    draft: bool = False
+    merged: bool = False
+    merge_commit_sha: str | None = None
+    commits: int = 0
+    maintainer_can_modify: bool = False
+    labels: tuple[Label, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+    @property
+    def is_from_fork(self) -> bool:
+        return self.head.repo is None or self.head.repo.full_name != self.base.repo.full_name
+
+
+class Comment(Record, frozen=True):
+    id: int
+    node_id: str = ""
+    body: str = ""
+    user: User | None = None
+
+
+class Review(Record, frozen=True):
+    id: int
+    state: str
+    node_id: str = ""
+    body: str | None = None
+    user: User | None = None
+    commit_id: str | None = None
+
+
+class AppIdentity(Record, frozen=True):
+    id: int
+    slug: str = ""
+
+
+class CheckOutput(Record, frozen=True):
+    title: str | None = None
+    annotations_count: int = 0
+
+
+class CheckRun(Record, frozen=True):
+    id: int
+    name: str
+    status: str
+    conclusion: str | None = None
+    external_id: str | None = None
+    app: AppIdentity | None = None
+    output: CheckOutput = CheckOutput()
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status != "completed"

@@ -1,0 +1,174 @@
+"""Check runs that a retried job neither doubles nor leaves pending."""
+
+from typing import Literal
+
+import msgspec
+
+from kernelgate_bot.store import Store
+from kernelgate_bot.store.records import Target
+from kernelgate_engine.cache import digest
+from kernelgate_engine.report.annotations import Annotation
+from kernelgate_workers.github.client import Body, Client, optional
+from kernelgate_workers.github.records import CheckRun
+from kernelgate_workers.publish.limits import fitted
+
+Conclusion = Literal["success", "failure", "neutral", "skipped", "cancelled", "timed_out", "action_required"]
+
+MAX_ANNOTATIONS = 250
+
+_ANNOTATIONS_A_REQUEST = 50
+_MAX_ACTIONS = 3
+_MAX_TITLE_BYTES = 255
+_MAX_MESSAGE_BYTES = 8_000
+
+
+class Action(msgspec.Struct, frozen=True):
+    """A button. GitHub allows 20 characters for the first two fields, and 40 for the last."""
+
+    label: str
+    identifier: str
+    description: str
+
+
+class Result(msgspec.Struct, frozen=True):
+    conclusion: Conclusion
+    title: str
+    summary: str
+    text: str = ""
+    annotations: tuple[Annotation, ...] = ()
+    actions: tuple[Action, ...] = ()
+    details_url: str = ""
+
+
+def pull_number_of(external_id: str | None) -> int | None:
+    """The event for a check on a fork's commit names no pull request, so the run carries the number."""
+    number = (external_id or "").partition(":")[0]
+    return int(number) if number.isdecimal() else None
+
+
+class Check:
+    def __init__(self, github: Client, store: Store, target: Target, name: str, head_sha: str) -> None:
+        self._github = github
+        self._store = store
+        self._target = target
+        self._name = name
+        self._head_sha = head_sha
+        self._owner = f"{target.number or 'queue'}:"
+        self._started: CheckRun | None = None
+
+    def start(self, title: str, summary: str = "") -> None:
+        """Shows the check as running. Called again, it reports progress."""
+        run = self._started or self._latest_run()
+        self._note_pending(self._head_sha)
+        fields = {"status": "in_progress", "output": _output(title, summary)}
+        if run and run.is_pending:
+            self._started = self._write(run, fields)
+        else:
+            self._started = self._write(None, {**fields, "external_id": self._owner})
+
+    def finish(self, result: Result) -> None:
+        annotations = [_annotation(annotation) for annotation in result.annotations[:MAX_ANNOTATIONS]]
+        output = _output(result.title, result.summary, result.text)
+        external_id = self._owner + digest(result.conclusion, output, annotations, result.actions)
+        run, self._started = self._started or self._latest_run(), None
+        if (
+            run is None
+            or run.is_pending
+            or (run.external_id, run.conclusion) != (external_id, result.conclusion)
+        ):
+            run = self._open_to(run, external_id)
+            # An update appends annotations, so a retry sends only those that GitHub does not have.
+            unsent = annotations[run.output.annotations_count if run else 0 :]
+            while len(unsent) > _ANNOTATIONS_A_REQUEST:
+                batch, unsent = unsent[:_ANNOTATIONS_A_REQUEST], unsent[_ANNOTATIONS_A_REQUEST:]
+                self._note_pending(self._head_sha)
+                fields = {"status": "in_progress", "output": {**output, "annotations": batch}}
+                run = self._write(run, {**fields, "external_id": external_id})
+            ending = {
+                "status": "completed",
+                "conclusion": result.conclusion,
+                "external_id": external_id,
+                "output": {**output, "annotations": unsent},
+                "actions": msgspec.to_builtins(result.actions[:_MAX_ACTIONS]),
+            }
+            self._write(run, {**ending, "details_url": result.details_url} if result.details_url else ending)
+        self._note_pending("")
+
+    def cancel(self, why: str) -> None:
+        """Ends the run if it is pending."""
+        for run in self._runs():
+            if run.is_pending and (run.external_id or "").startswith(self._owner):
+                self._cancel(run, why)
+
+    def _open_to(self, run: CheckRun | None, external_id: str) -> CheckRun | None:
+        """The run, if it can take this result. Annotations cannot be removed, so others call for a new run."""
+        if run is None or not run.is_pending:
+            return None
+        if run.output.annotations_count and run.external_id != external_id:
+            self._cancel(run, "A newer result replaces this one")
+            return None
+        return run
+
+    def _cancel(self, run: CheckRun, why: str) -> None:
+        self._write(run, {"status": "completed", "conclusion": "cancelled", "output": _output(why, "")})
+
+    def _note_pending(self, head_sha: str) -> None:
+        """Written before the run is, so that whoever next handles the pull request can end it."""
+        noted = _pending_head(self._store, self._target, self._name)
+        if self._target.number is None or noted == head_sha:
+            return
+        if noted != self._head_sha:
+            cancel_pending(self._github, self._store, self._target, self._name, "A newer commit was pushed")
+        self._store.pulls.set_state(self._target, _pending_key(self._name), head_sha)
+
+    def _runs(self) -> list[CheckRun]:
+        app_id = self._github.app.id
+        path = f"/commits/{self._head_sha}/check-runs"
+        runs = self._github.each(
+            path, CheckRun, "check_runs", check_name=self._name, app_id=app_id, filter="all"
+        )
+        return [run for run in runs if run.name == self._name and run.app and run.app.id == app_id]
+
+    def _latest_run(self) -> CheckRun | None:
+        """Two pull requests can share a head. Another's pending run is left for it to finish."""
+        runs = [r for r in self._runs() if not r.is_pending or (r.external_id or "").startswith(self._owner)]
+        return max(runs, key=lambda run: (run.is_pending, run.id), default=None)
+
+    def _write(self, run: CheckRun | None, fields: Body) -> CheckRun:
+        if run:
+            return self._github.send("PATCH", f"/check-runs/{run.id}", fields, CheckRun)
+        fields = {"name": self._name, "head_sha": self._head_sha, **fields}
+        return self._github.send("POST", "/check-runs", fields, CheckRun)
+
+
+def cancel_pending(github: Client, store: Store, target: Target, name: str, why: str) -> None:
+    """Ends the run of this name that was started on the pull request and never finished, if there is one."""
+    if head_sha := _pending_head(store, target, name):
+        with optional("to cancel a check on an old head"):
+            Check(github, store, target, name, head_sha).cancel(why)
+        store.pulls.set_state(target, _pending_key(name), "")
+
+
+def _pending_key(name: str) -> str:
+    return f"pending {name}"
+
+
+def _pending_head(store: Store, target: Target, name: str) -> str:
+    return store.pulls.state(target, _pending_key(name), str) or ""
+
+
+def _output(title: str, summary: str, text: str = "") -> dict[str, str]:
+    output = {"title": fitted(title, _MAX_TITLE_BYTES), "summary": fitted(summary or title)}
+    return {**output, "text": fitted(text)} if text else output
+
+
+def _annotation(annotation: Annotation) -> dict[str, str | int]:
+    line = max(annotation.line, 1)
+    return {
+        "path": fitted(annotation.path),
+        "start_line": line,
+        "end_line": line,
+        "annotation_level": annotation.level,
+        "title": fitted(annotation.title, _MAX_TITLE_BYTES),
+        "message": fitted(annotation.message, _MAX_MESSAGE_BYTES),
+    }

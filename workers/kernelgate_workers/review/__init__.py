@@ -1,0 +1,1 @@
+"""The jobs that review a pull request or a merge group."""
