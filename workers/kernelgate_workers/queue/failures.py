@@ -1,0 +1,79 @@
+"""Which errors can pass, and how long GitHub wants to be left alone."""
+
+import time
+from http import HTTPStatus
+
+import git
+from github import GithubException
+from sqlalchemy import exc
+
+from kernelgate_bot.logs import redact
+from kernelgate_bot.store.database import describe
+from kernelgate_config.errors import KernelgateError
+from kernelgate_workers.jobs import Defer, Retry
+
+# OSError covers the errors of `requests`, and a full disk.
+_PASSING = (
+    Retry,
+    OSError,
+    MemoryError,
+    git.GitCommandError,
+    exc.OperationalError,
+    exc.InterfaceError,
+    exc.TimeoutError,
+)
+_USUAL_WAIT_SECONDS = 60.0
+_LONGEST_WAIT_SECONDS = 3600.0
+_LONGEST_CAUSE = 500
+
+
+def can_pass(error: BaseException) -> bool:
+    if not isinstance(error, GithubException):
+        return isinstance(error, _PASSING)
+    return (
+        error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        or error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.REQUEST_TIMEOUT)
+        or rate_limit_seconds(error) is not None
+    )
+
+
+def rate_limit_seconds(error: BaseException) -> float | None:
+    """None if the error is no rate limit. The order of the headers is the one that GitHub documents."""
+    if not isinstance(error, GithubException):
+        return None
+    headers = {name.lower(): str(value) for name, value in (error.headers or {}).items()}
+    retry_after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+    exhausted = headers.get("x-ratelimit-remaining") == "0"
+    limited = (
+        error.status == HTTPStatus.TOO_MANY_REQUESTS
+        or (error.status == HTTPStatus.FORBIDDEN and (retry_after or exhausted))
+        # PyGithub reports GraphQL's errors with the status 400.
+        or (error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN) and _names_rate_limit(error))
+    )
+    if not limited:
+        return None
+    if retry_after.isdecimal():
+        seconds = float(retry_after)
+    elif exhausted and reset.isdecimal():
+        seconds = float(reset) - time.time()
+    else:
+        seconds = _USUAL_WAIT_SECONDS
+    return min(max(seconds, 1.0), _LONGEST_WAIT_SECONDS)
+
+
+def cause_of(error: BaseException) -> str:
+    """One line with no secret in it, fit for a check run."""
+    if isinstance(error, GithubException):
+        message = error.data.get("message", "") if isinstance(error.data, dict) else ""
+        text = f"GitHub answered {error.status} {message}"
+    elif isinstance(error, exc.SQLAlchemyError):
+        text = f"the database failed: {describe(error)}"
+    elif isinstance(error, KernelgateError | Retry | Defer):
+        text = str(error)
+    else:
+        text = f"{type(error).__name__}: {error}"
+    return " ".join(redact(text).split())[:_LONGEST_CAUSE]
+
+
+def _names_rate_limit(error: GithubException) -> bool:
+    return "rate limit" in str(error.data).lower().replace("_", " ")
