@@ -38,7 +38,7 @@ def overlaid(runtime: Runtime, tree: Tree, places: Places, removed: Iterable[str
         layer = Path(name)
         layer.chmod(0o755)
         try:
-            shutil.copytree(_package_folder(runtime), layer / runtime.dialect, copy_function=_link)
+            shutil.copytree(package_folder(runtime), layer / runtime.dialect, copy_function=link_or_copy)
             for target in filter(None, (installed_path(path, places) for path in removed)):
                 (layer / target).unlink(missing_ok=True)
             _write(tree, targets, layer)
@@ -65,7 +65,7 @@ def _write(tree: Tree, targets: Mapping[str, str], layer: Path) -> None:
         file.write_bytes(content)
 
 
-def _package_folder(runtime: Runtime) -> Path:
+def package_folder(runtime: Runtime) -> Path:
     environment = runtime.interpreter.python.parents[1]
     libraries = [*environment.glob("lib/python*/site-packages"), environment / "Lib/site-packages"]
     for library in (*runtime.interpreter.layers, *libraries):
@@ -74,7 +74,7 @@ def _package_folder(runtime: Runtime) -> Path:
     raise Incomplete(f"{runtime.info} has no package named {runtime.dialect}")
 
 
-def _link(source: str, target: str) -> None:
+def link_or_copy(source: str, target: str) -> None:
     try:
         os.link(source, target)
     except OSError:

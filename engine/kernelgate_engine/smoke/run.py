@@ -60,7 +60,9 @@ def run_suite(
 def _checks(trial: Trial) -> Iterator[Check]:
     subject = f"{trial.head.info.package} {trial.head.info.version}"
     try:
-        if problem := _import_problem(trial, trial.head):
+        if trial.suite.checks_import:
+            yield from trial.suite.run(trial)
+        elif problem := _import_problem(trial, trial.head):
             yield _import_check(trial, subject, problem)
         elif trial.base and trial.base != trial.head and (problem := _import_problem(trial, trial.base)):
             yield _untestable_base(trial.base, subject, problem)
@@ -71,7 +73,7 @@ def _checks(trial: Trial) -> Iterator[Check]:
 
 
 def _import_problem(trial: Trial, runtime: Runtime) -> str | None:
-    with Guest(trial.sandbox, runtime.interpreter, trial.suite.probe or runtime.dialect) as guest:
+    with Guest(trial.sandbox, runtime.interpreter, runtime.dialect) as guest:
         try:
             guest.start()
         except GuestFailure as failure:

@@ -29,8 +29,8 @@ class Suite:
     """By dialect, the repository's Python that it exercises."""
     native: Callable[[Change], list[str]] = lambda change: change.native_paths
     """The changed C++ that it would exercise, had it a wheel built from it."""
-    probe: str = ""
-    """A module that must import before anything is run. By default, the runtime's package."""
+    checks_import: bool = False
+    """It reports a runtime that does not import by itself, which saves importing each one twice."""
 
     def changed_python(self, change: Change) -> list[str]:
         places = self.python[change.profile.dialect]
@@ -49,14 +49,6 @@ class Trial:
     models: Sequence[Path] = ()
     only: Sequence[str] = ()
     """Glob patterns of the cases to run. Empty for all."""
-
-    def overlaid(
-        self, runtime: Runtime, side: Literal["head", "base"]
-    ) -> contextlib.AbstractContextManager[Runtime]:
-        """Another runtime with one side's Python laid over it, if this trial is of an overlay."""
-        if self.change is None or self.head.info.origin != "overlay":
-            return contextlib.nullcontext(runtime)
-        return overlay_of(self.suite, self.change, runtime, side)
 
     def command(self, *arguments: str) -> str:
         """What repeats this trial in a clone of the repository."""
