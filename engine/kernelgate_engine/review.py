@@ -8,11 +8,13 @@ from kernelgate_config.errors import Incomplete, KernelgateError
 from kernelgate_config.profiles import Profile
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.comparison import compare, is_touched
+from kernelgate_engine.policy import POLICY_PATHS, read_policy
 from kernelgate_engine.report.records import SEVERITIES, Finding, Report
+from kernelgate_engine.rules import unused_waiver
 from kernelgate_engine.rules.framework import Scope
 from kernelgate_engine.rules.framework.running import compare_all, find_all, require_known_rules
 from kernelgate_engine.rules.framework.suggestions import with_suggestions
-from kernelgate_engine.rules.framework.waivers import apply_waivers
+from kernelgate_engine.rules.framework.waivers import apply_waivers, freed_by_change, unused_in_revision
 from kernelgate_engine.snapshot import Snapshot
 from kernelgate_engine.source.repository import Repository
 
@@ -22,9 +24,10 @@ def lint(repository: Repository, revision: str | None, cache: Cache) -> Report:
     snapshot.require_kernels()
     require_known_rules(snapshot)
     outcome = find_all(Scope(snapshot))
-    standing, waived = apply_waivers(snapshot.policy.waivers, _in_order(outcome.findings.values()))
+    standing, waived = apply_waivers(snapshot.policy.waivers, outcome.findings.values())
+    standing += unused_waiver.findings(snapshot, unused_in_revision(snapshot, outcome.findings.values()))
     return Report(
-        findings=tuple(with_suggestions(standing, snapshot.tree)),
+        findings=tuple(with_suggestions(_in_order(standing), snapshot.tree)),
         unread=tuple(dict.fromkeys((*snapshot.manifest.unread, *outcome.unread))),
         waived=tuple(waived),
     )
@@ -78,13 +81,25 @@ def judge(base: Snapshot, head: Snapshot) -> Report:
         if finding.fingerprint not in after.findings and not comparison.may_hide(finding.provider, finding.op)
     ]
     undecided = [each for each in after.unread if is_touched(each, before.unread, comparison.changed_paths)]
-    standing, waived = apply_waivers(base.policy.waivers, _in_order([*new, *of_change.findings.values()]))
+    standing, waived = apply_waivers(base.policy.waivers, [*new, *of_change.findings.values()])
+    standing += unused_waiver.findings(head, freed_by_change(head, fixed, after.findings.values()))
     return Report(
-        findings=tuple(with_suggestions(standing, head.tree)),
+        findings=tuple(with_suggestions(_in_order(standing), head.tree)),
         fixed=tuple(_in_order(fixed)),
         changes=comparison.changes,
         unread=tuple(dict.fromkeys((*comparison.unread, *undecided, *of_change.unread))),
         waived=tuple(waived),
+        notes=() if comparison.changed_paths.isdisjoint(POLICY_PATHS) else (_policy_note(head),),
+    )
+
+
+def _policy_note(head: Snapshot) -> str:
+    try:
+        require_known_rules(Snapshot(head.tree, read_policy(head.tree), head.cache))
+    except KernelgateError as error:
+        return f"Once this is merged, no review can run until the policy is mended: {error}"
+    return (
+        "The change edits the policy. It was judged by the base's, and the new one holds once it is merged."
     )
 
 

@@ -13,7 +13,7 @@ from kernelgate_config.errors import KernelgateError
 from kernelgate_config.policy import Policy
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.manifest.records import Kernel, Manifest, UndefinedRow, Unread
+from kernelgate_engine.manifest.records import Kernel, Manifest, Place, UndefinedRow, Unread
 from kernelgate_engine.source.repository import Repository
 from kernelgate_engine.source.tree import Tree
 
@@ -91,6 +91,21 @@ class Snapshot:
 
     def operator(self, op: str) -> Operator:
         return self.operators.get(op) or Operator()
+
+    @cached_property
+    def providers(self) -> set[str]:
+        return {kernel.provider for kernel in (*self.manifest.kernels, *self.manifest.inactive)}
+
+    def kernels_constrained_at(self, place: Place) -> list[Kernel]:
+        return self._by_constraint_place[place]
+
+    @cached_property
+    def _by_constraint_place(self) -> defaultdict[Place, list[Kernel]]:
+        found: defaultdict[Place, list[Kernel]] = defaultdict(list)
+        for kernel in (*self.manifest.kernels, *self.manifest.inactive):
+            for constraint in kernel.constraints:
+                found[constraint.place].append(kernel)
+        return found
 
     def require_kernels(self) -> None:
         if not self.operators and not self.manifest.unread:

@@ -4,8 +4,11 @@ from collections.abc import Iterable
 
 import msgspec
 
+from kernelgate_engine.manifest.records import Place
 from kernelgate_engine.report.records import SEVERITIES, Finding, Severity
-from kernelgate_engine.report.wording import listed, quoted
+from kernelgate_engine.report.wording import listed, op_name, provider_name, quoted
+
+_MOST_OPERATORS = 60
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -25,11 +28,16 @@ class Group(msgspec.Struct, frozen=True):
 
     @property
     def path(self) -> str:
-        return self.first.path
+        return self._place.path
 
     @property
     def line(self) -> int:
-        return self.first.line
+        return self._place.line
+
+    @property
+    def _place(self) -> Place:
+        cause = self.first.cause
+        return (cause and cause.place) or Place(self.first.path, self.first.line)
 
     @property
     def fingerprint(self) -> str:
@@ -38,6 +46,8 @@ class Group(msgspec.Struct, frozen=True):
     @property
     def messages(self) -> list[str]:
         """Each distinct message, with the typed kernels that it holds for."""
+        if self.first.cause:
+            return [self.first.cause.message, *_operators_by_provider(self.findings)]
         tokens: dict[str, list[str]] = {}
         for finding in self.findings:
             tokens.setdefault(finding.message, []).append(finding.type_token)
@@ -55,7 +65,14 @@ class Group(msgspec.Struct, frozen=True):
 
     @property
     def other_lines(self) -> list[int]:
-        return sorted({finding.line for finding in self.findings} - {self.line})
+        return sorted({finding.line for finding in self.findings if not finding.cause} - {self.line})
+
+
+def _operators_by_provider(findings: Iterable[Finding]) -> list[str]:
+    operators: dict[str, set[str]] = {}
+    for finding in findings:
+        operators.setdefault(provider_name(finding.provider), set()).add(op_name(finding.domain, finding.op))
+    return [f"{name}: {listed(sorted(ops), _MOST_OPERATORS)}." for name, ops in sorted(operators.items())]
 
 
 def with_tokens(message: str, tokens: Iterable[str]) -> str:
@@ -64,15 +81,18 @@ def with_tokens(message: str, tokens: Iterable[str]) -> str:
 
 
 def grouped(findings: Iterable[Finding]) -> list[Group]:
-    """Joins the findings of one rule and file that share a line or a message. Errors come first."""
+    """Joins a rule's findings that share a cause, or a file and a line or message. Errors come first."""
     members: list[list[Finding]] = []
     by_trait: dict[object, list[Finding]] = {}
     for finding in sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.path, f.line, f.rule)):
-        kind = finding.rule, finding.severity, finding.path, finding.after_merge, finding.at_base
-        group = by_trait.get((kind, finding.line)) or by_trait.get((kind, finding.message))
+        kind = finding.rule, finding.severity, finding.after_merge, finding.at_base
+        traits: list[object] = [(kind, finding.path, finding.line), (kind, finding.path, finding.message)]
+        if finding.cause:
+            traits = [(kind, finding.cause)]
+        group = next((by_trait[trait] for trait in traits if trait in by_trait), None)
         if group is None:
             members.append(group := [])
         group.append(finding)
-        by_trait.setdefault((kind, finding.line), group)
-        by_trait.setdefault((kind, finding.message), group)
+        for trait in traits:
+            by_trait.setdefault(trait, group)
     return [Group(tuple(group)) for group in members]

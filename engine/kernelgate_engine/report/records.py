@@ -4,13 +4,21 @@ from typing import Literal
 
 import msgspec
 
-from kernelgate_engine.manifest.records import Kernel, Unread
+from kernelgate_engine.manifest.records import Kernel, Place, Unread
 
 Severity = Literal["error", "warning", "note"]
 Verdict = Literal["pass", "fail", "incomplete"]
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
+
+
+class Cause(msgspec.Struct, frozen=True):
+    """One edit behind findings all over the tree, which people are shown as one summary."""
+
+    place: Place | None
+    """None to show the summary at the first finding."""
+    message: str
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,6 +50,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     """It arises only in the merge with the base branch, and `line` is a line of the merged file."""
     at_base: bool = False
     """It points at code that the change removes, and `line` is a line of the base's file."""
+    cause: Cause | None = None
 
 
 class Change(msgspec.Struct, frozen=True):

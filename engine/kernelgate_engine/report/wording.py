@@ -1,8 +1,9 @@
 """The short names and phrases that every message shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kernelgate_engine.manifest.records import MXNET_DOMAIN, ONNX_DOMAIN, Kernel, UndefinedRow
+from kernelgate_engine.schemas.records import Schema
 
 
 def provider_name(provider: str) -> str:
@@ -25,6 +26,15 @@ def opsets(since: int, until: int | None) -> str:
 def kernel_name(kernel: Kernel | UndefinedRow) -> str:
     name = f"{provider_name(kernel.provider)} {op_name(kernel.domain, kernel.op)}"
     return name if kernel.domain == MXNET_DOMAIN else f"{name} {opsets(kernel.since, kernel.until)}"
+
+
+def schema_names(schemas: Sequence[Schema]) -> str:
+    """Versions of one operator, as `Resize-11 and -13`."""
+    return op_name(schemas[0].domain, schemas[0].op) + listed(f"-{schema.since}" for schema in schemas)
+
+
+def type_names(type_strings: Iterable[str], last: str = "and") -> str:
+    return listed(map(short_type, type_strings), 8, last)
 
 
 def short_type(type_string: str) -> str:

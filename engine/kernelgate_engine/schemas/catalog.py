@@ -1,6 +1,6 @@
 """Every schema that a tree's build knows, and what cannot be told about them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -16,9 +16,16 @@ from kernelgate_engine.source.tree import Tree
 
 
 class Catalog:
-    def __init__(self, schemas: Iterable[Schema], pin: Pin, unread: Iterable[UnreadSchema] = ()) -> None:
+    def __init__(
+        self,
+        schemas: Iterable[Schema],
+        pin: Pin,
+        unread: Iterable[UnreadSchema] = (),
+        installed: Sequence[Schema] = (),
+    ) -> None:
         """Of two schemas with one name and version, an active one is kept, and else the first."""
         self.pin = pin
+        self._installed = installed
         self.unread = tuple(unread)
         self._versions: dict[tuple[str, str], tuple[Schema, ...]] = {}
         for schema in sorted(schemas, key=attrgetter("since")):
@@ -43,6 +50,11 @@ class Catalog:
     def at(self, domain: str, op: str, opset: int) -> Schema | None:
         """The schema of a node in a model that imports this opset."""
         return next((schema for schema in reversed(self.versions(domain, op)) if schema.since <= opset), None)
+
+    def after_pin(self, domain: str, op: str) -> list[Schema]:
+        """The installed ONNX's schemas that are too new for the tree."""
+        newest = self.pin.opsets.get(domain, 0)
+        return [s for s in self._installed if s.op == op and s.domain == domain and s.since > newest]
 
     def can_tell(self, domain: str, op: str, through: int | None = None) -> bool:
         """Whether `versions` is complete for this operator: up to the opset `through`, or else in all."""
@@ -93,4 +105,4 @@ def read_schemas(tree: Tree, profile: Profile, flags: Flags, manifest: Manifest,
     standard = load_standard(cache)
     pin = read_pin(tree, manifest, standard)
     unread = [UnreadSchema(Place(profile.source_roots[0], 1), "the tree's own schemas are not read")]
-    return Catalog(pinned_schemas(tree, pin, standard), pin, unread)
+    return Catalog(pinned_schemas(tree, pin, standard), pin, unread, standard.schemas)

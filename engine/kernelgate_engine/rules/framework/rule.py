@@ -7,7 +7,7 @@ import msgspec
 
 from kernelgate_engine.cache import digest
 from kernelgate_engine.manifest.records import Kernel, Place, UndefinedRow, Unread
-from kernelgate_engine.report.records import Finding, Severity
+from kernelgate_engine.report.records import Cause, Finding, Severity
 from kernelgate_engine.rules.framework.scope import Comparison, Scope
 
 
@@ -20,6 +20,7 @@ class Details(TypedDict, total=False):
     suggestion: str | None
     mended_by_update: bool
     at_base: bool
+    cause: Cause | None
 
 
 class Rule(msgspec.Struct, frozen=True, kw_only=True):

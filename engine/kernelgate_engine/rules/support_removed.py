@@ -1,0 +1,127 @@
+from collections.abc import Iterator
+
+from kernelgate_config.profiles import MXNET, ONNX_RUNTIME
+from kernelgate_engine.changes import identity
+from kernelgate_engine.manifest.records import Kernel, Place, Unread
+from kernelgate_engine.report.records import Cause, Change, Finding
+from kernelgate_engine.report.wording import listed, provider_name, schema_names, type_names
+from kernelgate_engine.rules.framework import Comparison, Rule
+from kernelgate_engine.rules.framework.coverage import Loss, loss
+from kernelgate_engine.rules.framework.matching import matched_schemas, schema_doubt, takes_a_valid_node
+from kernelgate_engine.schemas.records import Schema
+
+Losses = list[tuple[Schema, Loss]]
+
+
+def compare(comparison: Comparison) -> Iterator[Finding | Unread]:
+    if comparison.head.profile.dialect == MXNET.dialect:
+        from kernelgate_engine.rules.mxnet.removals import removals
+
+        yield from removals(comparison, rule)
+        return
+    for change in comparison.changes:
+        if (old := change.old) and not comparison.may_hide(old.provider, old.op):
+            if doubt := schema_doubt(comparison.base, old):
+                yield doubt
+            else:
+                yield from _judge(comparison, change, old)
+
+
+def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Finding]:
+    after = comparison.head.operator(old.op)
+    was_built = old in comparison.base.operator(old.op).kernels
+    buildable = [*after.kernels, *(each for each in after.inactive if each.condition != "0")]
+    if losses := _losses(comparison, old, buildable):
+        # Separate lists for two constraints claim every pair, although few kernels implement them all.
+        only_pairings = not any(each.whole_version or each.types for _, each in losses)
+        is_sure = not only_pairings or _is_one_pairing(old)
+        place = _place(comparison, change, old, losses)
+        yield rule.about(
+            old,
+            f"{provider_name(old.provider)} no longer runs {_lost(old, losses)}. Such models fall back to "
+            "another provider, or fail to load. Keep a kernel for them, unless the loss is meant.",
+            place=place,
+            severity="error" if was_built and is_sure and not old.training else "warning",
+            at_base=place is None,
+            cause=None if place else _provider_removal(comparison, old),
+        )
+    elif was_built and (losses := _losses(comparison, old, after.kernels)):
+        gated = change.new or next(each for each in after.inactive if each.provider == old.provider)
+        yield rule.about(
+            old,
+            f"{provider_name(old.provider)} now runs {_lost(old, losses)} only in builds with "
+            f"`{gated.condition}`.",
+            place=Place(gated.path, gated.line),
+            severity="warning",
+        )
+
+
+def _losses(comparison: Comparison, old: Kernel, kernels: list[Kernel]) -> Losses:
+    heirs = [each for each in kernels if (each.provider, each.domain) == (old.provider, old.domain)]
+    now = {schema.since: schema for schema in comparison.head.schemas.versions(old.domain, old.op)}
+    return [
+        (schema, lost)
+        for schema in matched_schemas(comparison.base, old)
+        if takes_a_valid_node(old, schema)
+        and (lost := loss(old, schema, heirs, now.get(schema.since, schema)))
+    ]
+
+
+def _is_one_pairing(kernel: Kernel) -> bool:
+    return len(kernel.token_types) > 1 or sum(len(each.types) > 1 for each in kernel.constraints) < 2
+
+
+def _lost(old: Kernel, losses: Losses) -> str:
+    schemas_by_types: dict[str, list[Schema]] = {}
+    for schema, lost in losses:
+        types = [f"{type_names(sorted(types))} for `{name}`" for name, types in lost.types.items()]
+        pairings = "this combination of types" if _is_one_pairing(old) else "some combinations of types"
+        what = "" if lost.whole_version else f" with {listed(types) or pairings}"
+        schemas_by_types.setdefault(what, []).append(schema)
+    return listed(schema_names(schemas) + what for what, schemas in schemas_by_types.items())
+
+
+def _place(comparison: Comparison, change: Change, old: Kernel, losses: Losses) -> Place | None:
+    """At the head, if something of the kernel is left there."""
+    if new := change.new:
+        narrowed = (
+            each.place for each in new.constraints if any(each.name in lost.types for _, lost in losses)
+        )
+        in_range = new.range_place or Place(new.path, new.line)
+        return next(narrowed, in_range) if new.until == old.until else in_range
+    unlisted = comparison.head.operator(old.op).unlisted
+    same = (each for each in unlisted if identity(each) == identity(old))
+    return next((Place(each.path, each.line) for each in same), None)
+
+
+def _provider_removal(comparison: Comparison, old: Kernel) -> Cause | None:
+    if old.provider in comparison.head.providers:
+        return None
+    name = provider_name(old.provider)
+    return Cause(None, f"{name} has no kernel left, so models that ran there fall back or fail to load.")
+
+
+rule = Rule(
+    id="support-removed",
+    summary="An operator, opset or type that a provider served is no longer served.",
+    breaks="""
+        Models that ran on that provider fall back to another, or fail to load. The rule compares what valid
+        nodes can run, so splitting a range, merging typed kernels and moving a file remove nothing. Losing a
+        training kernel or an inactive one, or putting a kernel behind a flag, is a warning.
+        In MXNet it reports an operator, an alias or a backend that is gone.
+        """,
+    example="""
+        The kernel was moved to the new opset instead of copied, so models of opsets 13 to 18 lose it:
+
+        ```diff
+        -ONNX_CPU_OPERATOR_KERNEL(Size, 13, ...);
+        +ONNX_CPU_OPERATOR_KERNEL(Size, 19, ...);
+        ```
+        """,
+    fix="""
+        Keep the old registration with a closed range, or put the type back. If the loss is meant, a
+        maintainer comments `/kernelgate accept REASON`, or the policy waives it.
+        """,
+    dialects=(ONNX_RUNTIME.dialect, MXNET.dialect),
+    compare=compare,
+)
