@@ -8,6 +8,7 @@ from kernelgate_config.errors import Incomplete, KernelgateError
 from kernelgate_config.profiles import Profile
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.comparison import compare, is_touched
+from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.policy import POLICY_PATHS, read_policy
 from kernelgate_engine.report.records import SEVERITIES, Finding, Report
 from kernelgate_engine.rules import unused_waiver
@@ -83,24 +84,29 @@ def judge(base: Snapshot, head: Snapshot) -> Report:
     undecided = [each for each in after.unread if is_touched(each, before.unread, comparison.changed_paths)]
     standing, waived = apply_waivers(base.policy.waivers, [*new, *of_change.findings.values()])
     standing += unused_waiver.findings(head, freed_by_change(head, fixed, after.findings.values()))
-    return Report(
+    report = Report(
         findings=tuple(with_suggestions(_in_order(standing), head.tree)),
         fixed=tuple(_in_order(fixed)),
         changes=comparison.changes,
         unread=tuple(dict.fromkeys((*comparison.unread, *undecided, *of_change.unread))),
         waived=tuple(waived),
-        notes=() if comparison.changed_paths.isdisjoint(POLICY_PATHS) else (_policy_note(head),),
     )
+    edited = comparison.changed_paths.intersection(POLICY_PATHS)
+    return _with_policy_edit(report, head, max(edited)) if edited else report
 
 
-def _policy_note(head: Snapshot) -> str:
+def _with_policy_edit(report: Report, head: Snapshot, path: str) -> Report:
     try:
         require_known_rules(Snapshot(head.tree, read_policy(head.tree), head.cache))
     except KernelgateError as error:
-        return f"Once this is merged, no review can run until the policy is mended: {error}"
-    return (
+        invalid = Unread(
+            path, 1, f"this policy is invalid, so once merged it would stop every review: {error}"
+        )
+        return replace(report, unread=(*report.unread, invalid))
+    note = (
         "The change edits the policy. It was judged by the base's, and the new one holds once it is merged."
     )
+    return replace(report, notes=(*report.notes, note))
 
 
 def _profile(base: Snapshot, head: Snapshot) -> Profile:
