@@ -1,0 +1,1 @@
+"""Training smoke checks: does the runtime still learn, checkpoint and resume?"""

@@ -1,0 +1,1 @@
+"""Probes of MXNet's Gluon API."""

@@ -1,0 +1,1 @@
+"""Probes of ONNX Runtime's on-device training API."""

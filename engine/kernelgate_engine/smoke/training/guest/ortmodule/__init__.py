@@ -1,0 +1,1 @@
+"""Probes of the parts of ONNX Runtime training that need torch."""
