@@ -64,7 +64,7 @@ class Settings(BaseSettings):
     concurrency: int = Field(2, ge=0, description="Reviews and commands that one worker runs at once.")
     smoke_concurrency: int = Field(1, ge=0, description="Smoke checks that one worker runs beside those.")
     lease_seconds: float = Field(30, ge=1, description="How long a silent worker keeps its job.")
-    sweep_seconds: float = Field(1, gt=0, description="How often a worker looks for lost and due jobs.")
+    sweep_seconds: float = Field(0.5, gt=0, description="How often a worker looks for lost and due jobs.")
     retry_seconds: float = Field(2, gt=0, description="The first back-off. It doubles, up to 150 times this.")
     max_attempts: int = Field(10, ge=1, description="Attempts before a job becomes a dead letter.")
     drain_seconds: float = Field(25, ge=0, description="How long a job may go on after SIGTERM.")
@@ -140,6 +140,11 @@ class Settings(BaseSettings):
     @property
     def needs_set_up(self) -> bool:
         return len(self.unset(*CREDENTIALS)) == len(CREDENTIALS)
+
+    @property
+    def webhook_secrets(self) -> list[bytes]:
+        both = (self.webhook_secret, self.previous_webhook_secret) if self.webhook_secret else ()
+        return [os.fsencode(secret.get_secret_value()) for secret in both if secret]
 
     def credentials(self) -> tuple[int, str]:
         if self.app_id is None or self.private_key is None:
@@ -220,25 +225,3 @@ def _validated(values: dict[str, Any]) -> Settings:
             names = [variable(str(n)) if n in Settings.model_fields else str(n) for n in problem["loc"][:1]]
             problems.append(": ".join([*names, problem["msg"].removeprefix("Value error, ")]))
         raise KernelgateError("; ".join(problems)) from None
-
-
-def reference() -> str:
-    """The text of docs/settings.md."""
-    rows = [
-        "| `KERNELGATE_HOME` | the platform's data folder | Database, credentials, mirrors and runtimes. |",
-        "| `KERNELGATE_CACHE_DIR` | the platform's cache folder | What can be recomputed from source. |",
-    ]
-    for name, field in Settings.model_fields.items():
-        default = "" if field.default in (None, ()) else f"`{field.default}`"
-        rows.append(f"| `{variable(name).replace(' or ', '` or `')}` | {default} | {field.description} |")
-    return "\n".join(
-        [
-            "# Settings\n",
-            "The service reads these environment variables; an empty one counts as unset. Credentials that",
-            "are not set come from `credentials.json` in the home folder, which [set-up](installing.md) writes.",
-            "This page is generated from `kernelgate_config/settings.py`.\n",
-            "| variable | default | meaning |\n|---|---|---|",
-            *rows,
-            "",
-        ]
-    )

@@ -1,5 +1,6 @@
 """The database is the truth: deliveries, jobs, reviews and the audit trail. Each call is one transaction."""
 
+import time
 from pathlib import Path
 from typing import Self
 
@@ -54,6 +55,9 @@ class Store:
     def idle(self) -> bool:
         pending = exists().where(tables.deliveries.c.state == "pending")
         return not self.database.value(select(or_(pending, exists().where(UNFINISHED))))
+
+    def check_writable(self) -> None:
+        self.marks.set("last probed", time.time())
 
     def revision(self) -> str | None:
         """Of the schema. None for an empty database."""

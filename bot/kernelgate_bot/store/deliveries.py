@@ -1,4 +1,4 @@
-"""The inbox. A delivery is stored as `pending`, and leaves that state in the transaction that queues its jobs."""
+"""A delivery is stored as `pending`, and leaves that state in the transaction that queues its jobs."""
 
 import time
 from collections import Counter
@@ -60,7 +60,7 @@ class Deliveries:
         self._add = insert.on_conflict_do_update(
             index_elements=[deliveries.c.id],
             set_={name: insert.excluded[name] for name in ("event", "action", "state", "error", "body")},
-            where=STATE == "dead",  # noqa: SIM300
+            where=STATE == "dead",
         )
 
     def add(self, arrived: Iterable[Delivery]) -> None:

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Iterable
-from typing import Any, get_args
+from typing import Any
 
 from sqlalchemy import Connection, Row, case, exists, func, insert, literal, or_, select, update
 
 from kernelgate_bot.store.database import Database, as_record, target_values
-from kernelgate_bot.store.records import JobRequest, Queue, QueueDepth, StoredJob
+from kernelgate_bot.store.records import QUEUES, JobRequest, QueueDepth, StoredJob
 from kernelgate_bot.store.tables import deliveries, delivery_jobs, jobs, pauses
 
 UNFINISHED = or_(jobs.c.state == "waiting", jobs.c.state == "running")
@@ -110,7 +110,7 @@ class Jobs:
         )
         groups = {(row.queue, row.standing): row for row in self._database.rows(query)}
         depths = []
-        for queue in get_args(Queue):
+        for queue in QUEUES:
             counts = {
                 name: groups[queue, name].jobs if (queue, name) in groups else 0
                 for name in ("ready", "deferred", "running", "dead")

@@ -2,10 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, exists, func, literal, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, exists, literal, select, update
 from sqlalchemy.exc import IntegrityError
 
 from kernelgate_bot.store.counters import Counters, observation
@@ -14,16 +13,13 @@ from kernelgate_bot.store.jobs import Jobs
 from kernelgate_bot.store.records import JobRequest, JobState, Merge, Queue, StoredJob
 from kernelgate_bot.store.tables import delivery_jobs, jobs, pauses
 
-Slots = Mapping[Queue, int]
-"""How many jobs of each queue one worker runs at once."""
-
 _NOW = bindparam("now", type_=jobs.c.run_at.type)
 _other = jobs.alias("other")
 _NEXT = (
     select(jobs.c.id)
     .where(
         jobs.c.state == "waiting",
-        jobs.c.queue.in_(bindparam("queues", expanding=True)),
+        jobs.c.queue == bindparam("wanted"),
         jobs.c.run_at <= _NOW,
         ~exists().where(pauses.c.installation_id == jobs.c.installation_id, pauses.c.until > _NOW),
         ~exists().where(_other.c.lane == jobs.c.lane, _other.c.state == "running"),
@@ -36,11 +32,6 @@ _NEXT = (
     )
     .order_by(jobs.c.turn, jobs.c.id)
     .limit(1)
-)
-_IN_HAND = (
-    select(jobs.c.queue, func.count())
-    .where(jobs.c.state == "running", jobs.c.worker == bindparam("worker"))
-    .group_by(jobs.c.queue)
 )
 
 
@@ -55,25 +46,15 @@ class Leases:
         self._jobs = queue
         self._counters = counters
 
-    def can_claim(self, worker: str, slots: Slots) -> bool:
-        with self._database.engine.connect() as connection:
-            return connection.scalar(_NEXT, _wanted(connection, worker, slots)) is not None
+    def has_ready(self, queue: Queue) -> bool:
+        return self._database.value(_NEXT, {"now": time.time(), "wanted": queue}) is not None
 
-    def any_ready(self) -> bool:
-        """Whether a worker with a free slot, on any machine, would get a job."""
-        return self._database.value(_NEXT, {"now": time.time(), "queues": ["main", "smoke"]}) is not None
-
-    def next_due(self) -> float | None:
-        """The next time at which a job that is put off becomes ready."""
-        later = select(func.min(jobs.c.run_at)).where(jobs.c.state == "waiting", jobs.c.run_at > time.time())
-        due: float | None = self._database.value(later)
-        return due
-
-    def claim(self, worker: str, slots: Slots, seconds: float) -> StoredJob | None:
+    def claim(self, queue: Queue, worker: str, seconds: float) -> StoredJob | None:
+        if not self.has_ready(queue):  # Asked first, since a reader waits for no writer.
+            return None
         # The unique index settles a race for one lane. The loser has nothing to do.
         with suppress(IntegrityError), self._database.write() as connection:
-            self._database.lock(connection, f"worker {worker}")
-            wanted = _wanted(connection, worker, slots)
+            wanted = {"now": time.time(), "wanted": queue}
             job_id = connection.scalar(_NEXT.with_for_update(skip_locked=True, of=jobs), wanted)
             if job_id is None:
                 return None
@@ -164,8 +145,3 @@ class Leases:
 
 def _held(job: StoredJob) -> ColumnElement[bool]:
     return and_(jobs.c.id == job.id, jobs.c.lease == job.lease, jobs.c.state == "running")
-
-
-def _wanted(connection: Connection, worker: str, slots: Slots) -> dict[str, object]:
-    in_hand = {queue: count for queue, count in connection.execute(_IN_HAND, {"worker": worker})}
-    return {"now": time.time(), "queues": [queue for queue in slots if in_hand.get(queue, 0) < slots[queue]]}

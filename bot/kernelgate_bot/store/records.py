@@ -8,6 +8,7 @@ import msgspec
 from kernelgate_engine.report.records import Report
 
 Queue = Literal["main", "smoke"]
+QUEUES: tuple[Queue, ...] = ("main", "smoke")
 DeliveryState = Literal["pending", "queued", "done", "ignored", "dead"]
 JobState = Literal["waiting", "running", "done", "superseded", "refused", "dead", "replayed"]
 Merge = Callable[[bytes, bytes], bytes]
@@ -92,7 +93,8 @@ class QueueDepth(msgspec.Struct, frozen=True):
 
 class WorkerSeen(msgspec.Struct, frozen=True):
     name: str
-    started_at: float
+    queue: Queue
+    processes: int
     seen_at: float
 
 

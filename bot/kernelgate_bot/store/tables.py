@@ -119,7 +119,8 @@ workers = Table(
     "workers",
     metadata,
     _required("name", primary_key=True),
-    _required("started_at", Double),
+    _required("queue", primary_key=True),
+    _required("processes", Integer),
     _required("seen_at", Double),
     _required("alive_until", Double),
 )

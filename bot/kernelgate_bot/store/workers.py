@@ -2,22 +2,35 @@
 
 import time
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, func, select
 
 from kernelgate_bot.store.database import Database, as_record
-from kernelgate_bot.store.records import WorkerSeen
-from kernelgate_bot.store.tables import marks, workers
+from kernelgate_bot.store.records import Queue, WorkerSeen
+from kernelgate_bot.store.tables import jobs, marks, workers
+
+_HAS_IDLE = select(
+    select(func.sum(workers.c.processes))
+    .where(workers.c.queue == bindparam("wanted"), workers.c.alive_until > bindparam("now"))
+    .scalar_subquery()
+    > select(func.count())
+    .where(jobs.c.queue == bindparam("wanted"), jobs.c.state == "running")
+    .scalar_subquery()
+)
 
 
 class Workers:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def beat(self, name: str, started_at: float, valid_seconds: float) -> None:
+    def beat(self, name: str, queue: Queue, processes: int, valid_seconds: float) -> None:
         now = time.time()
         self._database.put(
-            workers, name=name, started_at=started_at, seen_at=now, alive_until=now + valid_seconds
+            workers, name=name, queue=queue, processes=processes, seen_at=now, alive_until=now + valid_seconds
         )
+
+    def has_idle(self, queue: Queue) -> bool:
+        """Whether a process on any machine would answer this queue's doorbell."""
+        return bool(self._database.value(_HAS_IDLE, {"now": time.time(), "wanted": queue}))
 
     def leave(self, name: str) -> None:
         self._database.change(delete(workers).where(workers.c.name == name))
@@ -39,15 +52,10 @@ class Marks:
         self._database.put(marks, name=name, time=moment)
 
     def take_turn(self, chore: str, every_seconds: float) -> bool:
-        """True for one caller in each period. The first period starts with the first call."""
-        now, last = time.time(), self.get(chore)
-        if last is None:
-            self.set(chore, now)
-        if last is None or now - last < every_seconds:
-            return False
-        turn = update(marks).where(marks.c.name == chore, marks.c.time == last).values(time=now)
-        return bool(self._database.change(turn))
-
-    def make_due(self, chore: str) -> None:
-        """Unless it has never been scheduled."""
-        self._database.change(update(marks).where(marks.c.name == chore).values(time=0))
+        """True for one caller in each period."""
+        now = time.time()
+        turn = self._database.insert(marks).values(name=chore, time=now)
+        due = marks.c.time <= now - every_seconds
+        taken = turn.on_conflict_do_update(index_elements=marks.primary_key, set_={"time": now}, where=due)
+        with self._database.write() as connection:
+            return connection.scalar(taken.returning(marks.c.name)) is not None

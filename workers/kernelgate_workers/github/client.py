@@ -4,7 +4,7 @@ PyGithub's own objects fetch a missing field behind the caller's back, so only i
 """
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any, TypeVar, overload
@@ -59,14 +59,7 @@ class Client:
     def each(
         self, path: str, shape: type[Shape], key: str | None = None, **query: str | int
     ) -> Iterator[Shape]:
-        """Every item of a list, page by page. `key` names the list where GitHub wraps it in an object."""
-        headers, page = self._request("GET", self._url(path), {"per_page": _PAGE_SIZE, **query})
-        while True:
-            yield from (msgspec.convert(item, shape) for item in (page[key] if key else page))
-            links = {link.get("rel"): link["url"] for link in parse_header_links(headers.get("link", ""))}
-            if "next" not in links:
-                return
-            headers, page = self._request("GET", links["next"])
+        return pages(self._request, self._url(path), shape, key, **query)
 
     @overload
     def send(self, verb: str, path: str, body: Body | None = None) -> object: ...
@@ -103,6 +96,24 @@ class Client:
             if error.status == HTTPStatus.UNAUTHORIZED or "not accessible by integration" in str(error):
                 self.forget_token()
             raise
+
+
+def pages(
+    request: Callable[[str, str, dict[str, Any] | None], tuple[dict[str, Any], Any]],
+    url: str,
+    shape: type[Shape],
+    key: str | None = None,
+    /,
+    **query: str | int,
+) -> Iterator[Shape]:
+    """Every item of a list, page by page. `key` names the list where GitHub wraps it in an object."""
+    headers, page = request("GET", url, {"per_page": _PAGE_SIZE, **query})
+    while True:
+        yield from (msgspec.convert(item, shape) for item in (page[key] if key else page))
+        links = {link.get("rel"): link["url"] for link in parse_header_links(headers.get("link", ""))}
+        if "next" not in links:
+            return
+        headers, page = request("GET", links["next"], None)
 
 
 @contextmanager

@@ -88,9 +88,15 @@ class Review(Record, frozen=True):
     commit_id: str | None = None
 
 
+class Owner(Record, frozen=True):
+    login: str = ""
+    """An enterprise has none."""
+
+
 class AppIdentity(Record, frozen=True):
     id: int
     slug: str = ""
+    owner: Owner | None = None
 
 
 class CheckOutput(Record, frozen=True):

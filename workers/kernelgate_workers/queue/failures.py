@@ -11,6 +11,7 @@ from kernelgate_bot.logs import redact
 from kernelgate_bot.store.database import describe
 from kernelgate_config.errors import KernelgateError
 from kernelgate_workers.jobs import Defer, Retry
+from kernelgate_workers.queue.lease_keeper import Interrupted
 
 # OSError covers the errors of `requests`, and a full disk.
 _PASSING = (
@@ -68,7 +69,7 @@ def cause_of(error: BaseException) -> str:
         text = f"GitHub answered {error.status} {message}"
     elif isinstance(error, exc.SQLAlchemyError):
         text = f"the database failed: {describe(error)}"
-    elif isinstance(error, KernelgateError | Retry | Defer):
+    elif isinstance(error, KernelgateError | Retry | Defer | Interrupted):
         text = str(error)
     else:
         text = f"{type(error).__name__}: {error}"

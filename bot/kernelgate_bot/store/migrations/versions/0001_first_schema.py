@@ -170,10 +170,11 @@ def upgrade() -> None:
     op.create_table(
         "workers",
         sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("started_at", sa.Double(), nullable=False),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("processes", sa.Integer(), nullable=False),
         sa.Column("seen_at", sa.Double(), nullable=False),
         sa.Column("alive_until", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("name"),
+        sa.PrimaryKeyConstraint("name", "queue"),
     )
     op.create_table(
         "delivery_jobs",

@@ -1,0 +1,1 @@
+"""The Flask app: the webhook, health, metrics, set-up and the dashboard."""

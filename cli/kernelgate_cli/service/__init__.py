@@ -1,0 +1,1 @@
+"""The service's processes, and the one that starts and watches them."""

@@ -1,0 +1,55 @@
+"""Turns stored deliveries into jobs."""
+
+import logging
+
+import msgspec
+
+from kernelgate_bot.logs import log_fields
+from kernelgate_bot.store import Store
+from kernelgate_bot.store.deliveries import Routed
+from kernelgate_bot.store.records import Delivery, JobRequest
+from kernelgate_workers.queue.catalog import Catalog
+from kernelgate_workers.queue.failures import can_pass, cause_of
+
+# One transaction holds SQLite's only write lock, for which webhooks wait.
+_BATCH = 10
+_LARGEST_NUMBER = 2**63 - 1
+
+log = logging.getLogger(__name__)
+
+
+def route_pending(store: Store, catalog: Catalog, batches: int = 20) -> None:
+    """Stops after so many batches, so that a flood of deliveries does not keep jobs from running."""
+    for _ in range(batches):
+        batch = [_routed(store, catalog, delivery) for delivery in store.deliveries.pending(_BATCH)]
+        if not batch or not store.deliveries.mark_routed(batch):
+            return
+
+
+def _routed(store: Store, catalog: Catalog, delivery: Delivery) -> Routed:
+    with log_fields(delivery=delivery.id):
+        try:
+            return Routed(delivery.id, delivery.event, _requests(store, catalog, delivery))
+        except msgspec.DecodeError as error:
+            cause = f"the payload is not one of `{delivery.event}`: {error}"
+            log.warning("dead letter: %s", cause)
+        except Exception as error:
+            if can_pass(error):
+                raise
+            cause = cause_of(error)
+            log.exception("dead letter: %s", cause)
+        return Routed(delivery.id, delivery.event, error=cause)
+
+
+def _requests(store: Store, catalog: Catalog, delivery: Delivery) -> list[JobRequest]:
+    requests = [
+        request
+        for route in catalog.routes
+        if route.event == delivery.event and (not route.actions or delivery.action in route.actions)
+        for request in route.requests(msgspec.json.decode(delivery.body, type=route.shape), store)
+    ]
+    # What the database would refuse must not reach it, or this delivery would block all behind it.
+    for target in (request.target for request in requests):
+        if max(abs(target.installation_id), abs(target.number or 0)) > _LARGEST_NUMBER:
+            raise msgspec.ValidationError("an id is out of range")
+    return requests
