@@ -106,7 +106,10 @@ def nearest_release(package: str, version: str | None) -> Runtime:
     try:
         chosen = _version_meeting(package, Requirement(f"{package}<={version}"))
     except Incomplete:
-        chosen = installer.resolve(f"{package}>{version}", lowest=True)
+        chosen = None
+    # The training package has a 0.1, whose number says nothing of what it was built from.
+    if chosen is None or Version(chosen).major == 0:
+        chosen = installer.resolve(f"{package}>{version},>=1", lowest=True)
     return install_recipe(Recipe(package, chosen))
 
 

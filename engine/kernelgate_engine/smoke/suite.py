@@ -12,6 +12,7 @@ from kernelgate_engine.smoke.environments import Runtime
 from kernelgate_engine.smoke.overlay import Places, installed_path, overlaid
 from kernelgate_engine.smoke.records import Check
 from kernelgate_engine.smoke.sandbox import Sandbox
+from kernelgate_engine.source.tree import SYMLINK_MODE
 
 __all__ = ["Change", "Progress", "Suite", "Trial", "read_change"]
 
@@ -63,6 +64,10 @@ def overlay_of(
     suite: Suite, change: Change, runtime: Runtime, side: Literal["head", "base"]
 ) -> contextlib.AbstractContextManager[Runtime]:
     places = suite.python[change.profile.dialect]
+    # Links are not followed. Where the base has one, the wheel's copy of the file stands.
+    base = change.base
+    links = [path for path in base.paths(tuple(places)) if base.entries[path].mode == SYMLINK_MODE]
     if side == "base":
-        return overlaid(runtime, change.base, places)
-    return overlaid(runtime, change.head, places, [path for path in change.paths if path not in change.head])
+        return overlaid(runtime, base.with_entries(dict.fromkeys(links)), places)
+    head = change.head.with_entries(dict.fromkeys(set(links) - set(change.paths)))
+    return overlaid(runtime, head, places, [path for path in change.paths if path not in change.head])

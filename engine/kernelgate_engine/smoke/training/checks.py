@@ -1,8 +1,9 @@
 """Turns what the probes found on the head and on the base into checks."""
 
 import contextlib
+import fnmatch
 import glob
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -30,20 +31,24 @@ STATUSES: dict[str, Status] = {
 }
 
 
-def training_checks(trial: Trial) -> Iterator[Check]:
+def training_checks(trial: Trial) -> list[Check]:
     is_mxnet = trial.head.dialect == "mxnet"
     kernels = touched.on_cpu(trial.change.touched_kernels) if trial.change and not is_mxnet else []
     family = Family("gluon" if is_mxnet else "ort", touched.forward_operators(kernels), _sources(trial))
     head, base = probe_both(trial, family, LIMITS, trial.head, trial.base)
     if problem := _start_problem(trial, "import", head, base):
-        yield problem
-        return
-    checks = [*_compared(trial, head, base), *([] if is_mxnet else _ortmodule_checks(trial))]
+        return [problem]
+    checks, unimported = list(_compared(trial, head, base)), head.unimported
+    if not is_mxnet and _wants_ortmodule(trial):
+        more, unimported = _ortmodule_checks(trial, unimported)
+        checks += more
     if not checks:
         raise KernelgateError(f"no training check matches {' or '.join(trial.only)}")
-    yield from checks
-    if not trial.only:
-        yield from touched.unreached(kernels, head)
+    if trial.only:
+        return checks
+    reason = "No check imports this file, so it was only compiled."
+    unrun = [Check("python-code", source, "skipped", reason) for source in unimported]
+    return [*checks, *touched.unreached(kernels, head), *unrun]
 
 
 def _sources(trial: Trial) -> list[str]:
@@ -54,20 +59,27 @@ def _sources(trial: Trial) -> list[str]:
     return [place for path in kept if (place := installed_path(path, places))]
 
 
-def _ortmodule_checks(trial: Trial) -> Iterator[Check]:
+def _wants_ortmodule(trial: Trial) -> bool:
+    """Spares the import of torch where `--only` asks for nothing that needs it."""
+    names = [pattern.partition("/")[0] for pattern in trial.only]
+    return not names or any(fnmatch.filter(("skipcheck", "ortmodule"), name) for name in names)
+
+
+def _ortmodule_checks(trial: Trial, sources: Sequence[str]) -> tuple[list[Check], Sequence[str]]:
+    """The checks, and those of `sources` that they did not import either."""
     environment = find_recipe(ortmodule.RECIPE)
     if environment is None:
         detail = "ORTModule's environment is not installed. `kernelgate admin runtimes install` installs it."
-        if not trial.only or {"skipcheck", "ortmodule"} & {pattern.split("/")[0] for pattern in trial.only}:
-            yield Check("skipcheck", "ORTModule", "skipped", detail)
-        return
+        return [Check("skipcheck", "ORTModule", "skipped", detail)], sources
     with contextlib.ExitStack() as stack:
         runtime = stack.enter_context(ortmodule.with_torch(trial.head, environment))
         old = trial.base if trial.base != trial.head else None
         old_runtime = stack.enter_context(ortmodule.with_torch(old, environment)) if old else None
-        head, base = probe_both(trial, Family("ortmodule"), TORCH_LIMITS, runtime, old_runtime)
+        head, base = probe_both(
+            trial, Family("ortmodule", sources=sources), TORCH_LIMITS, runtime, old_runtime
+        )
     problem = _start_problem(trial, "skipcheck", head, base)
-    yield from [problem] if problem else _compared(trial, head, base)
+    return [problem] if problem else list(_compared(trial, head, base)), head.unimported
 
 
 def _start_problem(trial: Trial, name: str, head: Side, base: Side | None) -> Check | None:

@@ -1,5 +1,6 @@
 """Runs one family of probes on the head and the base, side by side."""
 
+import contextlib
 import fnmatch
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -59,6 +60,8 @@ class Side:
 
     import_problem: str = ""
     outcomes: dict[Planned, Outcome] = field(default_factory=dict)
+    unimported: Sequence[str] = ()
+    """The changed Python that no probe reached."""
 
     @property
     def unfit(self) -> str:
@@ -107,6 +110,8 @@ class _Prober:
             files = (inherited() if inherited else side.saved) if probe.inherits else {}
             side.outcomes[probe] = self._outcome(probe, files)
         progress(len(chosen), len(chosen))
+        with contextlib.suppress(GuestFailure):
+            side.unimported = self.guest.call("unimported", returns=list[str], sources=self.family.sources)
         return side
 
     def _is_wanted(self, probe: Planned) -> bool:

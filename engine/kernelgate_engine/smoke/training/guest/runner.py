@@ -1,8 +1,9 @@
-"""The two functions that the host calls: `plan` lists the probes, and `run` runs one."""
+"""What the host calls: `plan` lists the probes, `run` runs one, and `unimported` says what none reached."""
 
 import base64
 import contextlib
 import importlib
+import sys
 import tempfile
 import traceback
 from functools import cache
@@ -37,6 +38,11 @@ def run(
         "operators": sorted(bench.operators),
         "saved": {file: base64.b64encode(content).decode() for file, content in bench.saved.items()},
     }
+
+
+def unimported(sources: list[str]) -> list[str]:
+    files = [str(vars(module).get("__file__")) for module in list(sys.modules.values()) if module]
+    return [source for source in sources if not any(file.endswith(f"/{source}") for file in files)]
 
 
 @cache

@@ -57,7 +57,21 @@ _CONSTANTS = {
     "means": np.zeros(2, np.float32),
     "variances": np.ones(2, np.float32),
 }
-_UNARY = ["Abs", "Cos", "Erf", "Exp", "Flatten", "Identity", "LeakyRelu", "Neg", "Relu", "Sigmoid", "Sin", "Tanh", "Trilu"]
+_UNARY = [
+    "Abs",
+    "Cos",
+    "Erf",
+    "Exp",
+    "Flatten",
+    "Identity",
+    "LeakyRelu",
+    "Neg",
+    "Relu",
+    "Sigmoid",
+    "Sin",
+    "Tanh",
+    "Trilu",
+]
 _CASES = [
     *(f"y = {op}(a)" for op in _UNARY),
     *(f"y = {op}(positive)" for op in ("Log", "Reciprocal", "Sqrt")),
