@@ -39,6 +39,12 @@ class Context:
         return self.job.target
 
     @property
+    def number(self) -> int:
+        """Of the pull request, in a job that has one."""
+        assert self.target.number is not None
+        return self.target.number
+
+    @property
     def delivery_id(self) -> str | None:
         return self.job.delivery_id
 

@@ -73,10 +73,14 @@ class Mirror:
 
     def require_blobs(self) -> None:
         """Call after reading, so that a fault of the network or the disk is not taken for a result."""
-        if self.repository.remote_failed:
+        if self.repository.blobs.remote_failed:
             self._github.forget_token()
             raise Retry("files could not be fetched from GitHub")
-        if self.repository.missed_blobs and _is_damaged(self._folder):
+        if self.repository.blobs.missed:
+            self.require_sound()
+
+    def require_sound(self) -> None:
+        if _is_damaged(self._folder):
             raise Retry("files could not be read from the mirror")
 
     def _fetch(self, refspecs: list[str]) -> None:

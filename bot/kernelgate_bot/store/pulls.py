@@ -46,7 +46,7 @@ class Pulls:
     def state(self, target: Target, name: str, shape: type[State]) -> State | None:
         query = select(pull_states.c.value).where(is_about(pull_states, target), pull_states.c.name == name)
         value = self._database.value(query)
-        return None if value is None else msgspec.json.decode(value, type=shape)
+        return None if value in (None, b"null") else msgspec.json.decode(value, type=shape)
 
     def set_state(self, target: Target, name: str, value: object) -> None:
         encoded = msgspec.json.encode(value)

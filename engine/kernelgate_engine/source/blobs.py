@@ -20,6 +20,10 @@ class GitBlobs:
         self._unlisted_commits: list[str] = []
         self._absent: set[str] = set()
         self._refused: set[str] = set()
+        self.remote_failed = False
+        """A fetch failed for a reason that may pass, so what was read since is not to be trusted."""
+        self.missed = False
+        """git could not produce a blob that the clone should hold."""
 
     def expect_reads_from(self, commit: str) -> None:
         self._unlisted_commits.append(commit)
@@ -72,7 +76,10 @@ class GitBlobs:
             )
         if not status:
             self._absent.difference_update(blob_ids)
-        elif len(blob_ids) > 1 and not any(sign in error for sign in _REMOTE_IS_DOWN):
+        elif any(sign in error for sign in _REMOTE_IS_DOWN):
+            self.remote_failed = True
+            self._refused.update(blob_ids)
+        elif len(blob_ids) > 1:
             # One blob that the remote lacks fails the whole batch.
             self._fetch(blob_ids[: len(blob_ids) // 2])
             self._fetch(blob_ids[len(blob_ids) // 2 :])
@@ -84,7 +91,7 @@ class GitBlobs:
             _, _, size, stream = self._git.stream_object_data(blob_id)
         except ValueError:
             self._git.clear_cache()
-            return _ABSENT
+            return self._miss()
         if size <= limit:
             return stream.read()
         while stream.read(_SKIP_BYTES):
@@ -98,14 +105,18 @@ class GitBlobs:
         for _ in blob_ids:
             header = process.stdout.readline().split()
             if len(header) < 3:
-                yield _ABSENT
+                yield self._miss()
             elif (size := int(header[2])) <= limit:
                 content = process.stdout.read(size)
-                yield content if process.stdout.read(1) else _ABSENT
+                yield content if process.stdout.read(1) else self._miss()
             else:
                 for start in range(0, size + 1, _SKIP_BYTES):
                     process.stdout.read(min(_SKIP_BYTES, size + 1 - start))
                 yield too_large(limit)
+
+    def _miss(self) -> str:
+        self.missed = True
+        return _ABSENT
 
 
 _REMOTE_IS_DOWN = (
@@ -113,6 +124,8 @@ _REMOTE_IS_DOWN = (
     "could not read Username",
     "Authentication failed",
     "Could not read from",
+    "RPC failed",
+    "No space left",
 )
 
 

@@ -32,7 +32,7 @@ class Repository:
             raise KernelgateError(f"{folder} is not in a git repository; name a clone with --repo") from None
         self.git = self._repo.git
         self.git.update_environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **(environment or {}))
-        self._blobs = GitBlobs(self.git)
+        self.blobs = GitBlobs(self.git)
         self._trees: dict[str, Tree] = {}
 
     def __enter__(self) -> Self:
@@ -74,12 +74,12 @@ class Repository:
     def tree(self, revision: str | None) -> Tree:
         """The files of a revision or, for None, of the work tree with its uncommitted changes."""
         if revision is None:
-            committed = self.tree(head) if (head := self.find_commit("HEAD")) else Tree({}, self._blobs)
+            committed = self.tree(head) if (head := self.find_commit("HEAD")) else Tree({}, self.blobs)
             return read_work_tree(self.git, self.work_folder, committed)
         commit = self.commit(revision)
         if commit not in self._trees:
-            self._trees[commit] = Tree(self._entries(commit), self._blobs, commit)
-            self._blobs.expect_reads_from(commit)
+            self._trees[commit] = Tree(self._entries(commit), self.blobs, commit)
+            self.blobs.expect_reads_from(commit)
         return self._trees[commit]
 
     def merged(self, ancestor: Tree, ours: Tree, theirs: Tree) -> Tree | None:

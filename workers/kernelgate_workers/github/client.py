@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any, TypeVar, overload
+from urllib.parse import quote
 
 import msgspec
-from github import GithubException
+from github import GithubException, UnknownObjectException
 from github.Requester import Requester
 from requests.utils import parse_header_links
 
@@ -24,6 +25,10 @@ Body = Mapping[str, object]
 _PAGE_SIZE = 100
 
 log = logging.getLogger(__name__)
+
+
+class _Access(msgspec.Struct, frozen=True):
+    permission: str
 
 
 class Client:
@@ -51,6 +56,14 @@ class Client:
 
     def pull(self, number: int) -> Pull:
         return self.get(f"/pulls/{number}", Pull)
+
+    def can_write(self, login: str) -> bool:
+        """GitHub reports the role `maintain` as `write`, and `triage` as `read`."""
+        try:
+            access = self.get(f"/collaborators/{quote(login, safe='')}/permission", _Access)
+        except UnknownObjectException:
+            return False
+        return access.permission in ("admin", "write")
 
     def get(self, path: str, shape: type[Shape], **query: str | int) -> Shape:
         _, answer = self._request("GET", self._url(path), query)

@@ -79,6 +79,12 @@ class Comment(Record, frozen=True):
     user: User | None = None
 
 
+class ReviewComment(Comment, frozen=True):
+    path: str = ""
+    line: int | None = None
+    """None once the line has left the diff."""
+
+
 class Review(Record, frozen=True):
     id: int
     state: str

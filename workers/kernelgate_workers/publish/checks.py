@@ -40,12 +40,6 @@ class Result(msgspec.Struct, frozen=True):
     details_url: str = ""
 
 
-def pull_number_of(external_id: str | None) -> int | None:
-    """The event for a check on a fork's commit names no pull request, so the run carries the number."""
-    number = (external_id or "").partition(":")[0]
-    return int(number) if number.isdecimal() else None
-
-
 class Check:
     def __init__(self, github: Client, store: Store, target: Target, name: str, head_sha: str) -> None:
         self._github = github
@@ -101,7 +95,7 @@ class Check:
                 self._cancel(run, why)
 
     def _open_to(self, run: CheckRun | None, external_id: str) -> CheckRun | None:
-        """The run, if it can take this result. Annotations cannot be removed, so others call for a new run."""
+        """The run, if it can take this result. Annotations cannot be removed: others need a new run."""
         if run is None or not run.is_pending:
             return None
         if run.output.annotations_count and run.external_id != external_id:

@@ -35,3 +35,17 @@ def post_comment(github: Client, number: int, key: str, body: str) -> Comment:
 def post_once(github: Client, number: int, key: str, body: str) -> None:
     if find_comment(github, number, key) is None:
         post_comment(github, number, key, body)
+
+
+def edit_comment(github: Client, comment_id: int, key: str, body: str) -> None:
+    github.send("PATCH", f"/issues/comments/{comment_id}", {"body": marked(key, body)})
+
+
+def keep_comment(github: Client, number: int, key: str, body: str, create: bool = True) -> int | None:
+    """Makes the comment with this key say `body`, and returns its id."""
+    found = find_comment(github, number, key)
+    if found is None:
+        return post_comment(github, number, key, body).id if create else None
+    if found.body != marked(key, body):
+        edit_comment(github, found.id, key, body)
+    return found.id

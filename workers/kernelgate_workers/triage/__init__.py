@@ -1,0 +1,1 @@
+"""What policy can switch on: labels, reviewers, a greeting, and the dismissal of approvals."""
