@@ -19,3 +19,26 @@ def private_environment(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("ORT_DISABLE_TELEMETRY", "1")
         yield
+
+
+@pytest.fixture
+def github():
+    from kernelgate_cli.standin.github import GitHub
+
+    with GitHub() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(scope="session")
+def shared_service(private_environment, tmp_path_factory):
+    from tests.support.service import Service
+
+    with Service(tmp_path_factory.mktemp("service")) as running:
+        yield running
+
+
+@pytest.fixture
+def service(shared_service):
+    """One server and worker for all tests. Each test makes a repository of its own."""
+    yield shared_service
+    shared_service.github.clear_faults()

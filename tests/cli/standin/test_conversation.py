@@ -1,0 +1,96 @@
+import pytest
+
+THREADS = """query($owner: String!, $name: String!) { repository(owner: $owner, name: $name) {
+  pullRequest(number: 1) { reviewThreads(first: 10) { nodes { id isResolved isOutdated line } } } } }"""
+RESOLVE = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }"
+
+
+def review(api, *places, event="COMMENT"):
+    comments = [{"path": path, "line": line, "body": "Here."} for path, line in places]
+    body = {"event": event, "commit_id": api.pull.head_sha, "body": "A review.", "comments": comments}
+    return api("POST", "/pulls/1/reviews", body)
+
+
+def threads(api):
+    answer = api.graphql(THREADS, owner=api.repo.owner, name=api.repo.name)
+    return answer["data"]["repository"]["pullRequest"]["reviewThreads"]["nodes"]
+
+
+@pytest.mark.parametrize("place", [("a.cc", 16), ("a.cc", 24), ("old.cc", 1)])
+def test_one_comment_outside_the_diff_fails_the_whole_review(api, place):
+    assert review(api, ("a.cc", 20), place).status_code == 422
+    assert api.pull.reviews() == api.pull.review_comments() == []
+    assert review(api, ("a.cc", 17), ("a.cc", 23)).status_code == 200
+
+
+def test_the_unchanged_lines_of_a_renamed_file_are_outside_the_diff(api):
+    api.pull.push({"old.cc": None, "new.cc": api.repo.read("main", "old.cc") + b"more\n"})
+    assert review(api, ("new.cc", 1)).status_code == 422
+    assert review(api, ("new.cc", 41)).status_code == 200
+
+
+@pytest.mark.parametrize(("event", "status"), [("COMMENT", 422), ("REQUEST_CHANGES", 200)])
+def test_a_review_that_only_comments_cannot_be_dismissed(api, event, status):
+    path = f"/pulls/1/reviews/{review(api, event=event).json()['id']}"
+    api.ok("PUT", path, {"body": "Edited."})
+    assert api("PUT", f"{path}/dismissals", {"message": "Fixed."}).status_code == status
+    assert api.ok("GET", "/pulls/1/reviews")[0]["body"] == "Edited."
+
+
+def test_a_thread_follows_its_line_until_that_is_edited(api):
+    review(api, ("a.cc", 20))
+    text = api.repo.read(api.pull.head_sha, "a.cc")
+    api.pull.push({"a.cc": b"new\n" + text})
+    assert threads(api)[0]["line"] == 21
+    api.pull.push({"a.cc": text.replace(b"twenty", b"20")})
+    [thread] = threads(api)
+    assert thread["isOutdated"]
+    assert api.graphql(RESOLVE, id=thread["id"])["data"]["resolveReviewThread"]["thread"]["isResolved"]
+    assert api.graphql(RESOLVE, id="other")["errors"][0]["type"] == "NOT_FOUND"
+    assert "isDone" in api.graphql(RESOLVE.replace("isResolved", "isDone"), id="x")["errors"][0]["message"]
+
+
+def test_a_reply_goes_to_the_start_of_a_thread(api):
+    root = api.pull.review_comment("maintainer", "Why?", "a.cc", 20)
+    reply = api.ok("POST", f"/pulls/1/comments/{root['id']}/replies", {"body": "Because."})
+    api.ok("PATCH", f"/pulls/comments/{reply['id']}", {"body": "So."})
+    api.ok("POST", f"/pulls/comments/{root['id']}/reactions", {"content": "eyes"})
+    assert api("POST", f"/pulls/1/comments/{reply['id']}/replies", {"body": "More."}).status_code == 422
+    assert [comment["body"] for comment in api.ok("GET", "/pulls/1/comments")] == ["Why?", "So."]
+    assert len(api.pull.threads()) == 1
+
+
+def test_a_comments_life(api):
+    for text in (" ", "x" * 65_537):
+        assert api("POST", "/issues/1/comments", {"body": text}).status_code == 422
+    path = f"/issues/comments/{api.ok('POST', '/issues/1/comments', {'body': 'x' * 65_536})['id']}"
+    api.ok("PATCH", path, {"body": "Short."})
+    assert [api("POST", f"{path}/reactions", {"content": "eyes"}).status_code for _ in range(2)] == [201, 200]
+    assert api.ok("GET", "/issues/1/comments") == [api.ok("GET", path)]
+    api.ok("DELETE", path)
+    assert api("GET", path).status_code == 404
+    actions = [body["action"] for event, body in api.events() if event == "issue_comment"]
+    assert actions == ["created", "edited", "deleted"]
+
+
+def test_labels_ignore_case(api):
+    api.ok("POST", "/labels", {"name": "Area/CPU"})
+    api.ok("POST", "/issues/1/labels", {"labels": ["area/cpu", "new"]})
+    assert [label["name"] for label in api.ok("GET", "/issues/1/labels")] == ["Area/CPU", "new"]
+    assert [api("DELETE", "/issues/1/labels/area%2Fcpu").status_code for _ in range(2)] == [200, 404]
+
+
+def test_reviews_are_requested_only_from_other_collaborators(api):
+    path = "/pulls/1/requested_reviewers"
+    for login in ("author", "stranger"):
+        assert api("POST", path, {"reviewers": ["maintainer", login]}).status_code == 422
+    api.ok("POST", path, {"reviewers": ["maintainer"], "team_reviewers": ["kernels"]})
+    assert [user["login"] for user in api.ok("GET", path)["users"]] == ["maintainer"]
+
+
+@pytest.mark.parametrize(
+    ("role", "permission"), [("maintain", "write"), ("triage", "read"), ("admin", "admin")]
+)
+def test_roles_read_as_permissions(api, role, permission):
+    api.repo.permissions["someone"] = role
+    assert api.ok("GET", "/collaborators/someone/permission")["permission"] == permission
