@@ -6,6 +6,9 @@ from typing import Any
 
 import click
 
+from kernelgate_cli import output
+from kernelgate_config.errors import KernelgateError
+
 Command = Callable[..., Any]
 
 REPORT_FORMATS = ("text", "json", "markdown", "sarif", "github")
@@ -30,3 +33,14 @@ def output_format(*choices: str) -> Callable[[Command], Command]:
         default=choices[0],
         help=f"How to write the result. Default: {choices[0]}.",
     )
+
+
+def provider_among(known: set[str], name: str) -> str:
+    """The provider that `--provider` names."""
+    from kernelgate_engine.report.wording import is_provider, provider_name
+
+    for provider in sorted(known):
+        if is_provider(name, provider):
+            return provider
+    choices = ", ".join(sorted(map(provider_name, known)))
+    raise KernelgateError(output.safe(f"this tree has no provider {name!r}; it has {choices}"))

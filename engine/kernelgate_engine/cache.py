@@ -19,7 +19,7 @@ from kernelgate_config import folders
 
 Value = TypeVar("Value")
 
-_READER_FOLDERS = ("cpp", "expected", "manifest", "schemas", "source")
+_READER_FOLDERS = ("cpp", "manifest", "models", "schemas", "source")
 
 
 def digest(*parts: object) -> str:

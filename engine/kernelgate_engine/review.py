@@ -34,8 +34,13 @@ def lint(repository: Repository, revision: str | None, cache: Cache) -> Report:
     )
 
 
-def review(repository: Repository, base: str, head: str | None, cache: Cache) -> Report:
-    """What a pull request from `head` (None: the work tree) into `base` is told, under `base`'s policy."""
+def review(
+    repository: Repository, base: str, head: str | None, cache: Cache, isolated: bool = True
+) -> Report:
+    """What a pull request from `head` (None: the work tree) into `base` is told, under `base`'s policy.
+
+    Its models are parsed only in the sandbox, unless `isolated` is off for a person's own clone.
+    """
     base_commit = repository.commit(base)
     head_commit = repository.commit(head or "HEAD")
     fork_commit = (
@@ -53,21 +58,21 @@ def review(repository: Repository, base: str, head: str | None, cache: Cache) ->
         Snapshot(tree, tip.policy, cache, profile)
         for tree in (tip.tree, repository.tree(fork_commit), head_tree)
     )
-    report = judge(fork, proposed)
+    report = judge(fork, proposed, isolated)
     if fork_commit == base_commit or not head_tree.changed_since(fork.tree):
         return report
     merged_tree = repository.merged(fork.tree, tip.tree, head_tree)
     if merged_tree is None:
         note = "The change conflicts with the base branch, so the merge of the two was not judged."
         return replace(report, notes=(*report.notes, note))
-    return _with_merge(report, judge(base_tip, Snapshot(merged_tree, tip.policy, cache, profile)))
+    return _with_merge(report, judge(base_tip, Snapshot(merged_tree, tip.policy, cache, profile), isolated))
 
 
-def judge(base: Snapshot, head: Snapshot) -> Report:
+def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
     if not base.operators:
         head.require_kernels()
     require_known_rules(base)
-    comparison = compare(base, head)
+    comparison = replace(compare(base, head), isolated=isolated)
     before, after = (find_all(scope) for scope in comparison.scopes())
     of_change = compare_all(comparison)
 

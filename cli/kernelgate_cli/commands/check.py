@@ -39,6 +39,6 @@ def command(
             subject = head or ("HEAD" if repository.is_bare else "the work tree")
             output.echo(click.style(f"Comparing {subject} with {base}", dim=True), err=True)
         with output.progress("Reading the registrations"):
-            report = review(repository, base, head, Cache.default())
+            report = review(repository, base, head, Cache.default(), isolated=False)
     print_report(report, output_format)
     context.exit(EXIT_STATUS[report.verdict])

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from kernelgate_cli import options, output
-from kernelgate_config.errors import KernelgateError
 
 if TYPE_CHECKING:
     from kernelgate_engine.manifest.records import Manifest
@@ -52,15 +51,11 @@ def command(
 
 def _selection(manifest: Manifest, provider_names: tuple[str, ...], op: str | None) -> Manifest:
     from kernelgate_engine.manifest.records import Manifest
-    from kernelgate_engine.report.wording import closest, is_provider, provider_name
+    from kernelgate_engine.report.wording import closest
 
     registered = (*manifest.kernels, *manifest.inactive)
     known = {kernel.provider for kernel in registered} | {u.provider for u in manifest.unread if u.provider}
-    for name in provider_names:
-        if not any(is_provider(name, provider) for provider in known):
-            choices = ", ".join(sorted(map(provider_name, known)))
-            raise KernelgateError(output.safe(f"this tree has no provider {name!r}; it has {choices}"))
-    chosen = {p for p in known if not provider_names or any(is_provider(name, p) for name in provider_names)}
+    chosen = {options.provider_among(known, name) for name in provider_names} or known
     ops = {kernel.op for kernel in registered}
     if op is not None and op not in ops and (likely := closest(op, ops)):
         output.echo(output.safe(f"No kernel is named {op}. Did you mean {likely}?"), err=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import msgspec
 from msgspec import inspect
 
 _NAMES = {
@@ -55,3 +56,18 @@ def keys(shape: inspect.Type, path: str = "") -> Iterator[tuple[str, inspect.Fie
 
 def joined(path: str, key: str) -> str:
     return f"{path}.{key}" if path else key
+
+
+def description_of(field: inspect.Field) -> str:
+    if isinstance(field.type, inspect.Metadata):
+        return str((field.type.extra_json_schema or {}).get("description", ""))
+    return (
+        " ".join((field.type.cls.__doc__ or "").split()) if isinstance(field.type, inspect.StructType) else ""
+    )
+
+
+def default_of(field: inspect.Field) -> object:
+    """As plain data. The field must have one."""
+    return msgspec.to_builtins(
+        field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+    )

@@ -30,10 +30,10 @@ class Standard(Record, frozen=True):
 
 @functools.lru_cache(maxsize=1)
 def load_standard(cache: Cache) -> Standard:
-    return cache.remember("onnx", _installation(), Standard, _ask_package)
+    return cache.remember("onnx", installation(), Standard, _ask_package)
 
 
-def _installation() -> tuple[str, int]:
+def installation() -> tuple[str, int]:
     """Tells one installation of onnx from another. Reading its metadata would cost more than the cache."""
     spec = find_spec("onnx")
     assert spec and spec.origin

@@ -45,6 +45,8 @@ class Comparison(msgspec.Struct, frozen=True):
     changes: tuple[Change, ...]
     unread: tuple[Unread, ...]
     """What could not be read at the head, where the change touches it."""
+    isolated: bool = True
+    """Models may be parsed only in the sandbox."""
 
     def may_hide(self, provider: str, op: str) -> bool:
         """A kernel that the head seems to have lost may be in what could not be read."""

@@ -1,0 +1,88 @@
+"""The models that a change leaves without a kernel."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from kernelgate_engine.expected.hashes import CPU, keeps_hashes
+from kernelgate_engine.expected.saved_hashes import SavedHashes
+from kernelgate_engine.manifest.records import Kernel
+from kernelgate_engine.models.lookup import Lookup, Support
+from kernelgate_engine.models.records import Model, Node
+from kernelgate_engine.rules.framework import Comparison
+from kernelgate_engine.rules.framework.coverage import loss
+from kernelgate_engine.rules.framework.matching import matched_schemas
+
+
+class Loss(msgspec.Struct, frozen=True):
+    provider: str
+    node: Node
+    support: Support
+
+
+def narrowed_kernels(change: Comparison) -> list[Kernel]:
+    """Those of the base's kernels for some of whose nodes the head has none."""
+    return [
+        old
+        for each in change.changes
+        if (old := each.old) and old in change.base.operator(old.op).kernels and _is_narrowed(change, old)
+    ]
+
+
+def ops_with_lost_hashes(change: Comparison) -> set[str]:
+    is_quiet = (
+        not change.changes and change.base.manifest.hash_references == change.head.manifest.hash_references
+    )
+    if is_quiet or not keeps_hashes(change.head.tree):
+        return set()
+    before, after = SavedHashes(change.base), SavedHashes(change.head)
+    saved = (*before.kernels, *before.replacements)
+    return {old.op for each in saved if not after.kernel_for(each) and (old := before.kernel_for(each))}
+
+
+def _is_narrowed(change: Comparison, old: Kernel) -> bool:
+    heirs = [
+        new
+        for new in change.head.operator(old.op).kernels
+        if (new.provider, new.domain) == (old.provider, old.domain)
+    ]
+    return any(
+        loss(old, schema, heirs, change.head.schemas.at(old.domain, old.op, schema.since) or schema)
+        for schema in matched_schemas(change.base, old)
+    )
+
+
+class Losses:
+    def __init__(self, change: Comparison, providers: set[str]) -> None:
+        """Of the CPU, and of a build with each of these providers beside it."""
+        self._base, self._head = Lookup(change.base), Lookup(change.head)
+        self._providers = [CPU, *sorted(providers - {CPU})]
+
+    def between(self, before: Model, after: Model) -> Iterator[Loss]:
+        """In the first build that could run all of the base's copy, and cannot run the head's as it did."""
+        for provider in self._providers:
+            was = list(_with_fallback(self._base, before, provider))
+            if any(support.status in ("none", "unknown") for _, support in was):
+                continue
+            worked_round = {(node.op, support.status) for node, support in was}
+            losses = [
+                Loss(provider, node, support)
+                for node, support in _with_fallback(self._head, after, provider)
+                if support.status == "none"
+                or (
+                    before == after
+                    and support.status in ("cast", "function")
+                    and (node.op, support.status) not in worked_round
+                )
+            ]
+            if losses:
+                yield from losses
+                return
+
+
+def _with_fallback(lookup: Lookup, model: Model, provider: str) -> Iterator[tuple[Node, Support]]:
+    """A node that a provider does not take goes to the CPU."""
+    for (node, own), (_, cpu) in zip(
+        lookup.each_node(model, provider), lookup.each_node(model, CPU), strict=True
+    ):
+        yield node, own if own.status in ("kernel", "unknown") or cpu.status == "none" else cpu

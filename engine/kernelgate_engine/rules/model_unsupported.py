@@ -1,0 +1,89 @@
+import posixpath
+from collections.abc import Iterator
+
+from kernelgate_engine.manifest.records import Place
+from kernelgate_engine.models.losses import Loss, Losses, narrowed_kernels, ops_with_lost_hashes
+from kernelgate_engine.models.records import Model
+from kernelgate_engine.report.records import Finding
+from kernelgate_engine.report.wording import op_name
+from kernelgate_engine.rules.framework import Comparison, Rule
+from kernelgate_engine.rules.framework.model_files import models_among, unread_notes
+from kernelgate_engine.source.tree import Unreadable
+
+_ENDINGS = (".onnx", ".ort")
+_OUTCOMES = {
+    "none": "The model no longer loads.",
+    "cast": "The runtime now runs it as `float`, between casts.",
+    "function": "The runtime now has to expand it into the operators by which ONNX defines it.",
+}
+
+
+def compare(change: Comparison) -> Iterator[Finding]:
+    base, head = change.base.tree, change.head.tree
+    narrowed, rehashed = narrowed_kernels(change), ops_with_lost_hashes(change)
+    edited = [path for path in models_among(change.changed_paths, head, _ENDINGS) if path in base]
+    if not (narrowed or rehashed or edited):
+        return
+    from kernelgate_engine.models.reader import ModelReader
+
+    endings = _ENDINGS if narrowed else (".ort",) if rehashed else ()
+    unchanged = [
+        path for path in models_among(head.entries, head, endings) if path not in change.changed_paths
+    ]
+    lost_ops = rehashed | {kernel.op for kernel in narrowed}
+    losses = Losses(change, {kernel.provider for kernel in narrowed})
+    unchecked = []
+    with ModelReader(change.head.cache, change.isolated) as reader:
+        earlier = dict(reader.read_each(base, edited))
+        for path, model in (
+            *reader.read_each(head, edited),
+            *reader.read_each(head, unchanged, naming=lost_ops),
+        ):
+            before = earlier.get(path, model)
+            if isinstance(model, Model) and isinstance(before, Model):
+                for loss in losses.between(before, model):
+                    yield _finding(change, path, loss, lost_ops)
+            # Of an edited `.onnx` file, `invalid-model` says so.
+            elif isinstance(model, Unreadable) and not (path in earlier and path.endswith(".onnx")):
+                unchecked.append(model)
+    yield from unread_notes(rule, unchecked)
+
+
+def _finding(change: Comparison, path: str, loss: Loss, lost_ops: set[str]) -> Finding:
+    node, support = loss.node, loss.support
+    # An edited model may be meant for another provider, or for a test that brings its own operator.
+    kernels = change.head.operator(node.op).registered
+    is_for_others = not change.head.schemas.versions(node.domain, node.op) or (
+        bool(kernels) and all(kernel.provider != loss.provider for kernel in kernels)
+    )
+    is_sure = support.status == "none" and (node.op in lost_ops or not is_for_others)
+    return rule.at(
+        Place(path, 1),
+        f"`{posixpath.basename(path)}` had a kernel for each node, and now has none for "
+        f"{op_name(node.domain, node.op)} (node `{node.name}`): {support.reason}. "
+        + _OUTCOMES[support.status],
+        provider=loss.provider,
+        domain=node.domain,
+        op=node.op,
+        key=path,
+        severity="error" if is_sure else "warning",
+    )
+
+
+rule = Rule(
+    id="model-unsupported",
+    summary="A model in the repository had a kernel for each node at the base, and no longer has.",
+    breaks="""
+        The tests that load the model fail, and so would users' models like it. Subgraphs and functions count.
+        In a tree with hashes, an `.ort` file is looked up by its saved hashes, through the old-to-new table.
+        A node that falls back to the CPU is no loss, and one that the runtime can work round is a warning.
+        """,
+    example="""
+        `mnist.onnx` imports opset 8, and the change removes the kernel for MaxPool 8-11.
+        """,
+    fix="""
+        Keep the kernel, or update the model. For an `.ort` file, see `hash-changed`.
+        `kernelgate coverage MODEL` shows each node that has no kernel.
+        """,
+    compare=compare,
+)
