@@ -69,6 +69,11 @@ class Client:
         _, answer = self._request("GET", self._url(path), query)
         return msgspec.convert(answer, shape)
 
+    def location(self, path: str) -> str:
+        """Where GitHub redirects a download."""
+        headers, _ = self._request("GET", self._url(path))
+        return str(headers["location"])
+
     def each(
         self, path: str, shape: type[Shape], key: str | None = None, **query: str | int
     ) -> Iterator[Shape]:

@@ -1,0 +1,1 @@
+"""The graph and training checks of a pull request, each a check run of its own."""
