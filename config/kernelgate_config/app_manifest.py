@@ -1,15 +1,21 @@
 """What the App asks of GitHub: the least permissions and events that its features need."""
 
-PERMISSIONS = {
-    "actions": "write",  # Re-runs jobs for `run ci`, and reads the wheels that CI built.
-    "checks": "write",
-    "contents": "write",  # Commits for `update-hashes` and `backport`.
-    "issues": "write",  # Comments on a pull request arrive as `issue_comment`, and get a reaction.
-    "merge_queues": "read",
-    "metadata": "read",
-    "pull_requests": "write",
-    "statuses": "read",
-}
+from collections.abc import Mapping
+
+_NEEDED = (
+    ("actions", "write", "Re-runs jobs for `run ci`, and reads the wheels that CI built."),
+    ("checks", "write", "Publishes the check runs."),
+    ("contents", "write", "Fetches commits, and commits for `update-hashes` and `backport`."),
+    ("issues", "write", "Receives slash commands, and reacts to them."),
+    ("merge_queues", "read", "Checks a merge group."),
+    ("metadata", "read", "Asks who may use a command."),
+    ("pull_requests", "write", "Posts reviews, comments and labels."),
+    ("statuses", "read", "Reads the state of CI, for labels."),
+)
+_LEVELS = {"read": 1, "write": 2, "admin": 3}
+
+PERMISSIONS = {name: level for name, level, _ in _NEEDED}
+PURPOSES = {name: purpose for name, _, purpose in _NEEDED}
 
 EVENTS = (
     "check_run",
@@ -23,6 +29,14 @@ EVENTS = (
     "status",
     "workflow_run",
 )
+
+
+def missing_permissions(granted: Mapping[str, str]) -> list[str]:
+    return [
+        f"{name}: {level}"
+        for name, level in PERMISSIONS.items()
+        if _LEVELS.get(granted.get(name, ""), 0) < _LEVELS[level]
+    ]
 
 
 def app_manifest(name: str, public_url: str, redirect_url: str) -> dict[str, object]:

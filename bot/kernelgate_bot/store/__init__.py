@@ -1,6 +1,7 @@
 """The database is the truth: deliveries, jobs, reviews and the audit trail. Each call is one transaction."""
 
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -73,21 +74,18 @@ class Store:
                 f"cannot open the database {self.database.name}: {describe(error)}"
             ) from None
 
-    def migrate(self) -> None:
-        """Safe from several processes at once."""
-        if self.database.file is None:
-            self._upgrade()
-            return
+    def migrate(self) -> str | None:
+        """Returns the revision that it found. Safe from several processes at once."""
         # SQLite does not wait for its turn while a new file changes to WAL mode.
         try:
-            with FileLock(f"{self.database.file}.lock"):
-                self._upgrade()
+            with FileLock(f"{self.database.file}.lock") if self.database.file else nullcontext():
+                if (found := self.revision()) != tables.REVISION:
+                    self._upgrade()
+                return found
         except OSError as error:
             raise KernelgateError(f"cannot open the database {self.database.name}: {error}") from None
 
     def _upgrade(self) -> None:
-        if self.revision() == tables.REVISION:
-            return
         from alembic import command, config, util
 
         setup = config.Config()

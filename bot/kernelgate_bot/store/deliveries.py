@@ -38,7 +38,7 @@ STATE = case(
 )
 _JOB_ERROR = (
     select(func.max(jobs.c.error))
-    .join(delivery_jobs)
+    .select_from(jobs.join(delivery_jobs))
     .where(delivery_jobs.c.delivery_id == deliveries.c.id)
     .scalar_subquery()
 )
@@ -101,11 +101,6 @@ class Deliveries:
     def replay(self, delivery_id: str) -> bool:
         again = update(deliveries).where(deliveries.c.id == delivery_id).values(state="pending", error="")
         return bool(self._database.change(again))
-
-    def known(self, ids: Iterable[str]) -> set[str]:
-        return {
-            row.id for row in self._database.rows(select(deliveries.c.id).where(deliveries.c.id.in_(ids)))
-        }
 
     def get(self, delivery_id: str) -> StoredDelivery | None:
         rows = self._database.rows(_SUMMARY.where(deliveries.c.id == delivery_id))

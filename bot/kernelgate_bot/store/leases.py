@@ -88,6 +88,8 @@ class Leases:
                 # An earlier failure that is still to be reported would now cover a good result.
                 stale = update(jobs).where(jobs.c.key == notice_key(job.key), jobs.c.state == "waiting")
                 connection.execute(stale, {**ended, "state": "superseded"})
+                mended = update(jobs).where(jobs.c.key == job.key, jobs.c.state == "dead")
+                connection.execute(mended, {"state": "superseded"})
             self._count(connection, job, state)
         return True
 

@@ -2,8 +2,10 @@
 
 import time
 from http import HTTPStatus
+from urllib.parse import urlsplit
 
 import git
+import requests
 from github import GithubException
 from sqlalchemy import exc
 
@@ -67,6 +69,9 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, GithubException):
         message = error.data.get("message", "") if isinstance(error.data, dict) else ""
         text = f"GitHub answered {error.status} {message}"
+    elif isinstance(error, requests.ConnectionError | requests.Timeout) and error.request is not None:
+        failure = "did not answer in time" if isinstance(error, requests.Timeout) else "could not be reached"
+        text = f"{urlsplit(error.request.url).netloc!s} {failure}"
     elif isinstance(error, exc.SQLAlchemyError):
         text = f"the database failed: {describe(error)}"
     elif isinstance(error, KernelgateError | Retry | Defer | Interrupted):

@@ -1,0 +1,1 @@
+"""One module for each `kernelgate admin` command. Each defines `command`."""
