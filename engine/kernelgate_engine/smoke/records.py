@@ -17,6 +17,11 @@ class RuntimeInfo(msgspec.Struct, frozen=True):
     version: str
     origin: Origin
 
+    @property
+    def is_built(self) -> bool:
+        """From the change's own C++, unlike a release."""
+        return self.origin in ("ci", "wheel")
+
     def __str__(self) -> str:
         name = f"{self.package} {self.version}"
         return {

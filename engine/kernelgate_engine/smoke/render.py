@@ -1,5 +1,6 @@
 """A smoke report as JSON, and as the Markdown of a check run."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,7 +10,10 @@ from kernelgate_engine.report import markdown as md
 from kernelgate_engine.smoke.records import Check, Figure, SmokeReport, Status
 
 MAX_BYTES = 60_000
-MAX_SHOWN_OF_A_NAME = 3
+MAX_SHOWN_OF_A_NAME = 10
+MAX_PROBLEMS_SHOWN = 12
+MAX_SKIPPED_SHOWN = 5
+LEFT_OUT = "Only some of the problems are shown. `kernelgate smoke` lists them all with `--format json`."
 STATUS_WORDS: dict[Status, str] = {
     "fail": "failed",
     "error": "could not run",
@@ -18,8 +22,8 @@ STATUS_WORDS: dict[Status, str] = {
 }
 
 
-def as_json(report: SmokeReport) -> bytes:
-    return msgspec.json.encode({"verdict": report.verdict, **msgspec.structs.asdict(report)})
+def as_json(report: SmokeReport) -> dict[str, object]:
+    return {"verdict": report.verdict, **msgspec.to_builtins(report)}
 
 
 def title(report: SmokeReport) -> str:
@@ -48,34 +52,41 @@ def by_name(checks: Iterable[Check]) -> dict[str, list[Check]]:
     return groups
 
 
+def is_problem(check: Check) -> bool:
+    return check.status in ("fail", "error")
+
+
 def worth_showing(checks: Sequence[Check]) -> list[Check]:
-    """The first few problems of each name, so that one broken pass does not bury the rest; then what has a story."""
-    shown: list[Check] = []
-    for status in ("fail", "error", "skipped"):
-        explained = (check for check in checks if check.status == status and check.detail)
-        limit = 1 if status == "skipped" else MAX_SHOWN_OF_A_NAME
-        shown += [check for group in by_name(explained).values() for check in group[:limit]]
-    return shown + [check for check in checks if check.status == "pass" and check.figures]
+    """A problem of each name before a second of any, so that one broken pass does not bury the rest."""
+    groups = by_name(filter(is_problem, checks)).values()
+    rounds = itertools.islice(itertools.zip_longest(*groups), MAX_SHOWN_OF_A_NAME)
+    problems = [check for checks_of_round in rounds for check in checks_of_round if check]
+    skipped = by_name(check for check in checks if check.status == "skipped" and check.detail).values()
+    return [
+        *sorted(problems, key=lambda check: check.status != "fail")[:MAX_PROBLEMS_SHOWN],
+        *[group[0] for group in skipped][:MAX_SKIPPED_SHOWN],
+        *(check for check in checks if check.status == "pass" and check.figures),
+    ]
+
+
+def leaves_out_problems(shown: Iterable[Check], checks: Iterable[Check]) -> bool:
+    return sum(map(is_problem, shown)) < sum(map(is_problem, checks))
 
 
 def markdown(report: SmokeReport) -> str:
     opening = [md.text(tested_on(report)), *map(md.prose, report.notes)]
     rows = [(md.code(name), tally(group)) for name, group in by_name(report.checks).items()]
     table = [md.folded(title(report), md.table(("check", "result"), rows))] if rows else []
-    closing = (
-        "Only the first problems of each check are shown. `kernelgate smoke --format json` lists them all."
-    )
-    room = MAX_BYTES - sum(len(part.encode()) + 2 for part in (*opening, *table, closing))
-    sections: list[str] = []
-    problems_shown = 0
+    room = MAX_BYTES - sum(len(part.encode()) + 2 for part in (*opening, *table, LEFT_OUT))
+    shown, sections = [], []
     for check in worth_showing(report.checks):
         section = "\n\n".join(_section(check))
         if len(section.encode()) + 2 <= room:
             room -= len(section.encode()) + 2
+            shown.append(check)
             sections.append(section)
-            problems_shown += check.status in ("fail", "error")
-    cut = problems_shown < sum(check.status in ("fail", "error") for check in report.checks)
-    return "\n\n".join([*opening, *sections, *table, *([closing] if cut else [])])
+    closing = [LEFT_OUT] if leaves_out_problems(shown, report.checks) else []
+    return "\n\n".join([*opening, *sections, *table, *closing])
 
 
 def _section(check: Check) -> Iterator[str]:

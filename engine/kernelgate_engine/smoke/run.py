@@ -98,8 +98,7 @@ def _untestable_base(base: Runtime, subject: str, problem: str) -> Check:
 
 
 def _with_unrun_code(trial: Trial, checks: list[Check]) -> Iterator[Check]:
-    built = trial.head.info.origin in ("ci", "wheel")
-    unrun = trial.suite.native(trial.change) if trial.change and not built else []
+    unrun = trial.suite.native(trial.change) if trial.change and not trial.head.info.is_built else []
     for check in checks:
         if unrun and check.status == "fail" and MISSING_BINDING.search(check.detail):
             detail = f"{check.detail} This may only need the change's C++."

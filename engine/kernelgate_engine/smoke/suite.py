@@ -4,6 +4,7 @@ import contextlib
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -50,6 +51,18 @@ class Trial:
     models: Sequence[Path] = ()
     only: Sequence[str] = ()
     """Glob patterns of the cases to run. Empty for all."""
+
+    @property
+    def runs_changed_code(self) -> bool:
+        return self.head.info.origin != "release"
+
+    def selected_keys(self, name: str) -> list[str]:
+        """`only` holds `NAME` or `NAME/KEY`. These are its patterns for the keys of one name."""
+        parts = (pattern.partition("/") for pattern in self.only or ["*"])
+        return [key or "*" for names, _, key in parts if fnmatchcase(name, names)]
+
+    def selects(self, name: str, key: str) -> bool:
+        return any(fnmatchcase(key, pattern) for pattern in self.selected_keys(name))
 
     def command(self, *arguments: str) -> str:
         """What repeats this trial in a clone of the repository."""

@@ -1,0 +1,1 @@
+"""Graph smoke checks: does the optimiser keep a graph's meaning?"""

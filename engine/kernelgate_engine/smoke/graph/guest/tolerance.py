@@ -1,0 +1,69 @@
+"""How far a correct optimiser may move a model's results."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import onnx
+from onnx import TensorProto, numpy_helper
+
+from kernelgate_engine.smoke.graph.guest.bundle import Tolerance
+
+SINGLE_PRECISION = 5e-4
+COARSE_TYPES: dict[int, float] = {TensorProto.FLOAT16: 2e-2, TensorProto.BFLOAT16: 1e-1}
+RANDOM_OPS = {
+    "Bernoulli",
+    "Multinomial",
+    "RandomNormal",
+    "RandomNormalLike",
+    "RandomUniform",
+    "RandomUniformLike",
+}
+# A fused kernel may round a tie the other way. Truncating instead of rounding moves half of the values.
+SHARE_OF_TIES = 0.3
+MAX_QUANTISERS_OF_ONE_OPERATOR = 3
+
+
+def tolerance_of(model: onnx.ModelProto) -> Tolerance:
+    nodes = list(all_nodes(model.graph.node))
+    constants = {tensor.name: tensor for tensor in model.graph.initializer}
+    constants |= {n.output[0]: n.attribute[0].t for n in nodes if n.op_type == "Constant" and n.attribute}
+    types = {value.type.tensor_type.elem_type for value in model.graph.input}
+    types |= {tensor.data_type for tensor in constants.values()}
+    types |= {a.i for node in nodes if node.op_type == "Cast" for a in node.attribute if a.name == "to"}
+    relative = max(COARSE_TYPES.get(kind, SINGLE_PRECISION) for kind in {*types, TensorProto.FLOAT})
+    quantisers = [node for node in nodes if node.op_type == "QuantizeLinear"]
+    scales = [constants[node.input[1]] for node in quantisers if node.input[1] in constants]
+    step = max(
+        (float(np.abs(numpy_helper.to_array(s)).max(initial=0)) for s in scales if s.data_type), default=0
+    )
+    if len(scales) < len(quantisers) or any(
+        node.op_type.startswith(("DynamicQ", "QLinear")) for node in nodes
+    ):
+        relative, step = max(relative, 5e-2), step or SINGLE_PRECISION
+    share_off = 1 if _is_requantised(nodes, quantisers) else SHARE_OF_TIES
+    return Tolerance(relative, step, share_off, not any(_is_random(node, constants) for node in nodes))
+
+
+def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+    for node in nodes:
+        yield node
+        for attribute in node.attribute:
+            if attribute.type == attribute.GRAPH:
+                yield from all_nodes(attribute.g.node)
+
+
+def _is_requantised(nodes: list[onnx.NodeProto], quantisers: list[onnx.NodeProto]) -> bool:
+    """The optimiser merges consecutive quantisers and quantises float weights, and rounding adds up in depth."""
+    dequantised = {node.output[0] for node in nodes if node.op_type == "DequantizeLinear"}
+    weighted = [node for node in nodes if node.op_type in ("Conv", "ConvTranspose", "Gemm")]
+    return (
+        len(quantisers) > MAX_QUANTISERS_OF_ONE_OPERATOR
+        or any(node.input[0] in dequantised for node in quantisers)
+        or any(not dequantised.issuperset(node.input[1:2]) for node in weighted)
+    )
+
+
+def _is_random(node: onnx.NodeProto, constants: dict[str, TensorProto]) -> bool:
+    if node.op_type == "Dropout" and (training := "".join(node.input[2:])):
+        return training not in constants or bool(numpy_helper.to_array(constants[training]).any())
+    return node.op_type in RANDOM_OPS
