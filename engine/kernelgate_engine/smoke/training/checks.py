@@ -1,7 +1,6 @@
 """Turns what the probes found on the head and on the base into checks."""
 
 import contextlib
-import fnmatch
 import glob
 from collections.abc import Iterator, Sequence
 
@@ -39,7 +38,7 @@ def training_checks(trial: Trial) -> list[Check]:
     if problem := _start_problem(trial, "import", head, base):
         return [problem]
     checks, unimported = list(_compared(trial, head, base)), head.unimported
-    if not is_mxnet and _wants_ortmodule(trial):
+    if not is_mxnet and (trial.selected_keys("skipcheck") or trial.selected_keys("ortmodule")):
         more, unimported = _ortmodule_checks(trial, unimported)
         checks += more
     if not checks:
@@ -57,12 +56,6 @@ def _sources(trial: Trial) -> list[str]:
     places = trial.suite.python[trial.head.dialect]
     kept = (path for path in trial.change.paths if path in trial.change.head)
     return [place for path in kept if (place := installed_path(path, places))]
-
-
-def _wants_ortmodule(trial: Trial) -> bool:
-    """Spares the import of torch where `--only` asks for nothing that needs it."""
-    names = [pattern.partition("/")[0] for pattern in trial.only]
-    return not names or any(fnmatch.filter(("skipcheck", "ortmodule"), name) for name in names)
 
 
 def _ortmodule_checks(trial: Trial, sources: Sequence[str]) -> tuple[list[Check], Sequence[str]]:
@@ -119,7 +112,7 @@ def _check(probe: Planned, outcome: Outcome) -> Check:
 def _with_curves(trial: Trial, probe: Planned, head: Outcome, base: Outcome | None) -> Check:
     check = _check(probe, head)
     old = base.losses if base else []
-    tolerance = OTHER_BUILD_TOLERANCE if trial.head.info.origin in ("ci", "wheel") else SAME_BUILD_TOLERANCE
+    tolerance = OTHER_BUILD_TOLERANCE if trial.head.info.is_built else SAME_BUILD_TOLERANCE
     parting = curves.parting_step(old, head.losses, tolerance)
     if parting and base and head.result == base.result == "right":
         values = f"{head.losses[parting - 1]}, not {old[parting - 1]}"

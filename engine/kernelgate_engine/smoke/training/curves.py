@@ -9,7 +9,7 @@ Curve = Sequence[float | None]
 """The loss at each step. None is a loss that is not finite."""
 
 BARS = "▁▂▃▄▅▆▇█"
-MAX_STEPS = 100
+MAX_STEPS = 150
 # Wherever the lines coincide, the last one drawn hides the other.
 COLOURS = {"base": ("grey", "#8c959f"), "head": ("blue", "#0969da")}
 

@@ -1,7 +1,6 @@
 """Runs one family of probes on the head and the base, side by side."""
 
 import contextlib
-import fnmatch
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -124,10 +123,7 @@ class _Prober:
             return False
         if probe.inherits and self.trial.base is None:
             return False
-        only = self.trial.only
-        return not only or any(
-            fnmatch.fnmatchcase(name, p) for p in only for name in (probe.name, probe.case)
-        )
+        return self.trial.selects(probe.name, probe.subject)
 
     def _outcome(self, probe: Planned, inherited: Mapping[str, str]) -> Outcome:
         if self.seconds_lost > MAX_SECONDS_LOST:

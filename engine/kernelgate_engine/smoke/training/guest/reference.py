@@ -63,13 +63,10 @@ class Optimiser(Protocol):
 @dataclass
 class Descent:
     momentum: float = 0.0
-    penalty: float = 0.0
-    """Of the weight's square: it is added to the gradient."""
     velocity: Arrays = field(default_factory=dict)
 
     def updated(self, name: str, weight: Array, gradient: Array, rate: float, step: int) -> Array:
-        pull = rate * (gradient + self.penalty * weight)
-        self.velocity[name] = self.momentum * self.velocity.get(name, 0.0) - pull
+        self.velocity[name] = self.momentum * self.velocity.get(name, 0.0) - rate * gradient
         return weight + self.velocity[name]
 
 

@@ -1,17 +1,14 @@
 """A Gluon model's gradients, losses and steps agree with NumPy's, hybridised or not."""
 
-from collections.abc import Callable
-from typing import Any
-
 import mxnet
 import numpy as np
 from mxnet import autograd, gluon
 
 from kernelgate_engine.smoke.training.guest import expect, problems, reference
-from kernelgate_engine.smoke.training.guest.gluon.models import RATE, Learner
+from kernelgate_engine.smoke.training.guest.gluon.models import RATE, Learner, tensor
 from kernelgate_engine.smoke.training.guest.probe import Bench, Probes
 from kernelgate_engine.smoke.training.guest.problems import BATCHES, LINEAR, MIXED, Problem
-from kernelgate_engine.smoke.training.guest.reference import Adam, Descent, Loss, Optimiser, mean_of
+from kernelgate_engine.smoke.training.guest.reference import Adam, Loss, Optimiser, mean_of
 
 LEARNING = Probes("learning")
 GRADIENTS = Probes("gradients")
@@ -22,7 +19,7 @@ L2_LOSS = mean_of(lambda scores, target: reference.squared_errors(scores, target
 ADAM_EPSILON = 1e-8
 
 
-def _agrees(bench: Bench, learner: Learner, optimiser: Optimiser, rates: list[float]) -> None:
+def agrees(bench: Bench, learner: Learner, optimiser: Optimiser, rates: list[float]) -> None:
     losses, weights = learner.problem.trained(L2_LOSS, optimiser, rates)
     expect.follows("NumPy's", bench.losses, losses)
     expect.falls(bench.losses, BATCHES)
@@ -33,44 +30,10 @@ def _agrees(bench: Bench, learner: Learner, optimiser: Optimiser, rates: list[fl
 def adam(bench: Bench, hybridised: bool) -> None:
     learner = Learner(MIXED, hybridised)
     bench.losses = learner.train(STEPS)
-    _agrees(bench, learner, Adam(eps=ADAM_EPSILON), [RATE] * STEPS)
+    agrees(bench, learner, Adam(eps=ADAM_EPSILON), [RATE] * STEPS)
 
 
 LEARNING.first_is_essential()
-
-
-@LEARNING.each(
-    {
-        "Adam(beta1, beta2, epsilon)": (
-            {"beta1": 0.7, "beta2": 0.9, "epsilon": 0.05},
-            lambda: Adam((0.7, 0.9), 0.05),
-        ),
-        "SGD": ({"optimiser": "sgd"}, Descent),
-        "SGD(momentum, wd)": ({"optimiser": "sgd", "momentum": 0.8, "wd": 0.1}, lambda: Descent(0.8, 0.1)),
-    }
-)
-def optimisers(bench: Bench, case: tuple[dict[str, Any], Callable[[], Optimiser]]) -> None:
-    learner = Learner(LINEAR, **case[0])
-    bench.losses = learner.train(STEPS)
-    _agrees(bench, learner, case[1](), [RATE] * STEPS)
-
-
-@LEARNING.add("a learning rate set at each step")
-def own_rates(bench: Bench) -> None:
-    learner = Learner(LINEAR, optimiser="sgd")
-    rates = [0.4 / (1 + step) for step in range(STEPS)]
-    for step, rate in enumerate(rates):
-        learner.trainer.set_learning_rate(rate)
-        expect.close("the learning rate", learner.trainer.learning_rate, rate)
-        bench.losses += learner.train(1, start=step)
-    _agrees(bench, learner, Descent(), rates)
-
-
-@LEARNING.add("FactorScheduler")
-def scheduled(bench: Bench) -> None:
-    learner = Learner(LINEAR, optimiser="sgd", lr_scheduler=mxnet.lr_scheduler.FactorScheduler(10, 0.5))
-    bench.losses = learner.train(STEPS)
-    _agrees(bench, learner, Descent(), [RATE / 2 ** (step // 10) for step in range(STEPS)])
 
 
 @GRADIENTS.each(
@@ -111,6 +74,37 @@ def modes(_: Bench) -> None:
             expect.true(not autograd.is_recording(), "`pause` goes on recording")
             expect.close("in `pause`, the output", dropout(ones).asnumpy(), np.ones(256))
     expect.true(not autograd.is_recording() and not autograd.is_training(), "`record` outlasts its block")
+
+
+@GRADIENTS.each(
+    {f"batch normalisation learns its statistics only in training, {m}": on for m, on in MODES.items()}
+)
+def batch_normalisation(_: Bench, hybridised: bool) -> None:
+    rows = LINEAR.batch(0).inputs["x"]
+    layer = gluon.nn.BatchNorm()
+    layer.initialize()
+    layer.hybridize(hybridised)
+    with autograd.record():
+        output = layer(tensor(rows))
+    output.backward()
+    expect.close(
+        "in training, the output", output.asnumpy(), (rows - rows.mean(0)) / np.sqrt(rows.var(0) + 1e-5)
+    )
+    layer.save_parameters("parameters")
+    loaded = gluon.nn.BatchNorm()
+    loaded.load_parameters("parameters")
+    expected = (rows - 0.1 * rows.mean(0)) / np.sqrt(0.9 + 0.1 * rows.var(0) + 1e-5)
+    expect.close("after loading, the output in evaluation", loaded(tensor(rows)).asnumpy(), expected)
+
+
+@LEARNING.add("DataLoader gives each row once")
+def loader(_: Bench) -> None:
+    rows = np.arange(7, dtype=np.float32)
+    dataset = gluon.data.ArrayDataset(rows, -rows)
+    batches = [[part.asnumpy().tolist() for part in batch] for batch in gluon.data.DataLoader(dataset, 4)]
+    expect.equal("the list of batches", batches, [[[0, 1, 2, 3], [0, -1, -2, -3]], [[4, 5, 6], [-4, -5, -6]]])
+    shuffled = np.concatenate([x.asnumpy() for x, _ in gluon.data.DataLoader(dataset, 2, shuffle=True)])
+    expect.close("shuffled and sorted, the list of rows", np.sort(shuffled), rows)
 
 
 def _huber(scores: reference.Array, target: reference.Array) -> reference.Array:

@@ -1,6 +1,7 @@
 """A Gluon model resumes from saved parameters and trainer state, and its export agrees with it."""
 
 from mxnet import gluon
+from mxnet.lr_scheduler import FactorScheduler
 
 from kernelgate_engine.smoke.training.guest import expect
 from kernelgate_engine.smoke.training.guest.gluon.learning import ADAM_EPSILON, L2_LOSS, MODES
@@ -46,6 +47,21 @@ def resumes(bench: Bench, hybridised: bool) -> None:
     bench.losses += second.train(STEPS, start=STEPS)
     expect.follows("the unbroken run's", bench.losses, expected, 1e-6)
     expect.all_close("after resuming, {}", second.weights, unbroken.weights, 1e-6)
+
+
+@RESUMING.add("momentum and a schedule go on where they stopped")
+def with_schedule(bench: Bench) -> None:
+    def learner() -> Learner:
+        return Learner(MIXED, optimiser="sgd", momentum=0.8, lr_scheduler=FactorScheduler(STEPS - 2, 0.5))
+
+    first, second = learner(), learner()
+    bench.losses = first.train(STEPS)
+    first.net.save_parameters("parameters")
+    first.trainer.save_states("states")
+    second.net.load_parameters("parameters")
+    second.trainer.load_states("states")
+    bench.losses += second.train(STEPS, start=STEPS)
+    expect.follows("the unbroken run's", bench.losses, learner().train(2 * STEPS), 1e-6)
 
 
 @RESUMING.add("a checkpoint written by the base", inherits=True)

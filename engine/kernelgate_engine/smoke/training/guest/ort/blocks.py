@@ -1,4 +1,4 @@
-"""The building blocks of `onnxblock`, and the contexts that they build in."""
+"""The building blocks of `onnxblock`, each against NumPy."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,10 +7,9 @@ import numpy as np
 import onnx
 
 from kernelgate_engine.smoke.training.guest import expect
-from kernelgate_engine.smoke.training.guest.ort.models import inferred, model_of, parsed
+from kernelgate_engine.smoke.training.guest.ort.models import inferred, parsed
 from kernelgate_engine.smoke.training.guest.ort.package import onnxblock
 from kernelgate_engine.smoke.training.guest.probe import Bench, Probes
-from kernelgate_engine.smoke.training.guest.problems import MIXED
 from kernelgate_engine.smoke.training.guest.reference import Array
 
 PROBES = Probes("blocks")
@@ -22,7 +21,7 @@ TWO_INPUTS = "(float[2, 3] a, float[2, 3] b) => (float[2, 3] y) { y = Identity(a
 
 def block_of(kind: type, build: Callable[..., Any]) -> Any:
     """A user's subclass of `kind`."""
-    return type("UsersBlock", (kind,), {"build": lambda _, *names: build(*names)})()
+    return type("UsersBlock", (kind,), {"build": lambda _, *names, **more: build(*names, **more)})()
 
 
 def built(model: onnx.ModelProto, build: Callable[[], Any]) -> onnx.ModelProto:
@@ -45,6 +44,7 @@ _CASES: dict[str, tuple[Callable[[], Any], Array]] = {
     "Sigmoid": (lambda: blocks.Sigmoid()("a"), 1 / (1 + np.exp(-A))),
     "ReduceMean": (lambda: blocks.ReduceMean()("a"), A.mean(keepdims=True)),
     "ReduceSum": (lambda: blocks.ReduceSum()("a"), A.sum(keepdims=True)),
+    "ReduceAllL2": (lambda: blocks.ReduceAllL2()("a", "b"), np.sqrt((A**2 + B**2).sum())),
     "Constant": (lambda: blocks.Mul()("a", blocks.Constant(2.5)()), A * 2.5),
     "Clip(min, max)": (lambda: blocks.Clip(-1.0, 1.0)("a"), A.clip(-1, 1)),
     "Clip(min)": (lambda: blocks.Clip(clip_min=0.0)("a"), A.clip(0, None)),
@@ -52,7 +52,11 @@ _CASES: dict[str, tuple[Callable[[], Any], Array]] = {
     "Cast": (lambda: blocks.Cast(onnx.TensorProto.INT64)("a"), A.astype(np.int64)),
     "PassThrough": (lambda: blocks.Sub()(*blocks.PassThrough()("a", "b")), A - B),
     "SequenceConstruct": (lambda: blocks.SequenceConstruct()("a", "b"), [A, B]),
-    "LabelEncoder": (
+    "LabelEncoder(values_floats)": (
+        lambda: blocks.LabelEncoder(keys_floats=[2.0, 0.5], values_floats=[7.0, 9.0])("a"),
+        [[0, 0, 7], [9, 0, 0]],
+    ),
+    "LabelEncoder(values_int64s)": (
         lambda: blocks.LabelEncoder(keys_floats=[2.0, 0.5], values_int64s=[7, 9])("a"),
         [[-1, -1, 7], [9, -1, -1]],
     ),
@@ -81,38 +85,9 @@ def linear(_: Bench, options: dict[str, Any]) -> None:
 @PROBES.add("InputLike")
 def input_like(_: Bench) -> None:
     def build() -> Any:
-        return blocks.Sub()(blocks.InputLike("a")("like_input"), blocks.InputLike("y")("like_output"))
+        difference = blocks.Sub()(blocks.InputLike("a")("like_input"), blocks.InputLike("y")("like_output"))
+        return difference, "y"
 
     inputs = {"a": A, "b": B, "like_input": B, "like_output": A}
-    [output] = inferred(built(parsed(TWO_INPUTS), build), inputs).values()
-    expect.close("the output", output, B - A)
-
-
-@PROBES.add("a block with two outputs")
-def two_outputs(_: Bench) -> None:
-    model = built(parsed(TWO_INPUTS), lambda: (blocks.Neg()("b"), "y"))
-    expect.close("the list of outputs", list(inferred(model, {"a": A, "b": B}).values()), [-B, A])
-
-
-@PROBES.add("the last word on requires_grad holds")
-def requires_grad(_: Bench) -> None:
-    block = block_of(onnxblock.TrainingBlock, lambda scores: onnxblock.loss.MSELoss()(scores))
-    for name, wanted in [("inner", True), ("outer", False), ("outer", True), ("bias", True), ("bias", False)]:
-        block.requires_grad(name, wanted)
-    with onnxblock.base(model_of(MIXED)):
-        block("scores")
-    trainable, frozen = ({tensor.name for tensor in tensors} for tensors in block.parameters())
-    expect.equal("the set of trainable parameters", trainable, {"inner", "outer"})
-    expect.equal("the set of frozen parameters", frozen, {"bias"})
-
-
-@PROBES.add("a base model is copied, and released after an error")
-def base_context(_: Bench) -> None:
-    def nest() -> None:
-        with onnxblock.base(model), onnxblock.base(model):
-            pass
-
-    model = parsed(TWO_INPUTS)
-    expect.refused("a base inside a base", nest)
-    built(model, lambda: blocks.Neg()("a"))
-    expect.true(model == parsed(TWO_INPUTS), "building on a model changes the caller's copy")
+    outputs = inferred(built(parsed(TWO_INPUTS), build), inputs).values()
+    expect.close("the list of outputs", list(outputs), [B - A, A])

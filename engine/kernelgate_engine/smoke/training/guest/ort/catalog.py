@@ -4,6 +4,7 @@ import onnxruntime
 
 from kernelgate_engine.smoke.training.guest.ort import (
     blocks,
+    building,
     checkpoints,
     generation,
     gradients,
@@ -29,6 +30,7 @@ def probes(operators: Sequence[str], sources: Sequence[str]) -> list[Probe]:
         *module.PROBES,
         *generation.PROBES,
         *blocks.PROBES,
+        *building.PROBES,
         *schedules.PROBES,
         *source_probes(onnxruntime, sources),
     ]

@@ -86,7 +86,9 @@ def own_loss(_: Bench) -> None:
 
 @PROBES.add("the optimiser has the model's opset")
 def opset(_: Bench) -> None:
-    generate(LINEAR, model_of(LINEAR, opset=15))
+    model = model_of(LINEAR, opset=15)
+    model.opset_import.reverse()
+    generate(LINEAR, model)
     imports = {entry.domain: entry.version for entry in onnx.load("optimizer_model.onnx").opset_import}
     expect.equal("the optimiser's opset", imports.get(""), 15)
 

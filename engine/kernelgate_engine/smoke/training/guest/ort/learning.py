@@ -33,6 +33,15 @@ def adamw(bench: Bench, problem: Problem) -> None:
 PROBES.first_is_essential()
 
 
+@PROBES.add("a long run")
+def long_run(bench: Bench) -> None:
+    """For faults that come once in many steps."""
+    trainer, rate, steps = Trainer.of(LINEAR), 0.002, 130
+    trainer.optimizer.set_learning_rate(rate)
+    bench.losses = trainer.train(steps)
+    _agrees(bench, trainer, LINEAR.trained(MEAN_SQUARED_ERROR, Adam(), [rate] * steps))
+
+
 @PROBES.add("SGD with CrossEntropyLoss")
 def descent(bench: Bench) -> None:
     loss, kind = artifacts.LossType.CrossEntropyLoss, KINDS["CrossEntropyLoss"]

@@ -1,6 +1,7 @@
 """Each loss block and option: its value and its gradients."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,16 +100,17 @@ def own_target(_: Bench, name: str) -> None:
     expect.close("with a new input, the loss", loss, expected)
     declared = "int64[N]" if kind.answer == "labels" else "float[N, 3]"
     graph = f"(float[N, 3] x, {declared} given) => (float[N, 3] y) {{ y = Identity(x) z = Identity(given) }}"
-    computed = built(parsed(graph), lambda: block()("y", "z"))
-    [loss] = inferred(computed, {"x": LINEAR.scores().astype(np.float32), "given": answer}).values()
-    expect.close("with a value of the graph, the loss", loss, expected)
+    for names in [("y", "z"), ("y", "given")]:
+        computed = built(parsed(graph), partial(block(), *names))
+        [loss] = inferred(computed, {"x": LINEAR.scores().astype(np.float32), "given": answer}).values()
+        expect.close(f"with the graph's `{names[1]}`, the loss", loss, expected)
 
 
 @PROBES.add("an unknown reduction is refused")
 def unknown_reduction(_: Bench) -> None:
     for name in KINDS:
         block = getattr(onnxblock.loss, name)
-        expect.refused(f"`{name}(reduction='median')`", lambda block=block: block(reduction="median"))  # type: ignore[misc]
+        expect.refused(f"`{name}(reduction='median')`", partial(block, reduction="median"))
 
 
 @PROBES.add("CrossEntropyLoss of a value that is no output", fixed_after="1.19.2")
@@ -121,3 +123,15 @@ def inner_scores(_: Bench) -> None:
     trainer = Trainer.of(LINEAR, "labels", model=model, loss=loss, loss_input_names=["scores"])
     labels = LINEAR.batch(0).answer("labels")
     expect.close("the loss", trainer.forward(), cross_entropies(LINEAR.scores(), labels).mean())
+
+
+@PROBES.add("CrossEntropyLoss of a sequence, and of the graph's input", fixed_after="1.19.2")
+def sequence(_: Bench) -> None:
+    graph = "(float[N, 3, 3] x) => (float[N, 3, 3] y) { y = Neg(x) }"
+    model = built(parsed(graph), lambda: onnxblock.loss.CrossEntropyLoss()("x"))
+    rows, labels = LINEAR.scores()[:6].astype(np.float32), LINEAR.batch(0).answer("labels")[:6]
+    # The operator wants the classes on the second axis.
+    [loss] = inferred(
+        model, {"x": rows.reshape(2, 3, 3).swapaxes(1, 2), "labels": labels.reshape(2, 3)}
+    ).values()
+    expect.close("the loss", loss, cross_entropies(rows, labels).mean())

@@ -56,5 +56,7 @@ def loss_scale(_: Bench) -> None:
     expect.close("the loss scale", scales(scaler, "+++++++!+!!!!+"), expected)
     scaler.reset()
     expect.close("after `reset`, the loss scale", scales(scaler, "++"), [8, 16])
+    usual = scales(training.amp.DynamicLossScaler(), "+" * 2000 * 9 + "!" * 25)
+    expect.close("by default, the loss scale", np.log2(usual)[[1998, 1999, -26, -1]], [16, 17, 24, 0])
     fixed = training.amp.DynamicLossScaler(automatic_update=False, **limits)
     expect.close("without updates, the loss scale", scales(fixed, "++!"), [8, 8, 8])
