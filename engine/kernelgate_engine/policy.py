@@ -19,6 +19,11 @@ def read_policy(tree: Tree) -> Policy:
         content = tree.read(present[0], MAX_POLICY_BYTES)
     except Unreadable as error:
         raise KernelgateError(str(error)) from None
-    from kernelgate_config.policy.loader import parse_policy  # YAML is slow to import.
+    text = as_text(content)
+    # YAML is slow to import, and the policy that `init` writes is all comments.
+    if all(line.strip()[:1] in ("", "#") for line in text.splitlines()):
+        return Policy()
+    from kernelgate_config.policy.loader import parse_policy
+    from kernelgate_engine.rules.framework import all_rules
 
-    return parse_policy(as_text(content), present[0])
+    return parse_policy(text, present[0], tuple(rule.id for rule in all_rules()))

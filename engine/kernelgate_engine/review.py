@@ -13,7 +13,7 @@ from kernelgate_engine.policy import POLICY_PATHS, read_policy
 from kernelgate_engine.report.records import SEVERITIES, Finding, Report
 from kernelgate_engine.rules import unused_waiver
 from kernelgate_engine.rules.framework import Scope
-from kernelgate_engine.rules.framework.running import compare_all, find_all, require_known_rules
+from kernelgate_engine.rules.framework.running import compare_all, find_all
 from kernelgate_engine.rules.framework.suggestions import with_suggestions
 from kernelgate_engine.rules.framework.waivers import apply_waivers, freed_by_change, unused_in_revision
 from kernelgate_engine.snapshot import Snapshot
@@ -21,9 +21,11 @@ from kernelgate_engine.source.repository import Repository
 
 
 def lint(repository: Repository, revision: str | None, cache: Cache) -> Report:
-    snapshot = Snapshot.of(repository, revision, cache)
+    return lint_snapshot(Snapshot.of(repository, revision, cache))
+
+
+def lint_snapshot(snapshot: Snapshot) -> Report:
     snapshot.require_kernels()
-    require_known_rules(snapshot)
     outcome = find_all(Scope(snapshot))
     standing, waived = apply_waivers(snapshot.policy.waivers, outcome.findings.values())
     standing += unused_waiver.findings(snapshot, unused_in_revision(snapshot, outcome.findings.values()))
@@ -71,7 +73,6 @@ def review(
 def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
     if not base.operators:
         head.require_kernels()
-    require_known_rules(base)
     comparison = replace(compare(base, head), isolated=isolated)
     before, after = (find_all(scope) for scope in comparison.scopes())
     of_change = compare_all(comparison)
@@ -102,15 +103,11 @@ def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
 
 def _with_policy_edit(report: Report, head: Snapshot, path: str) -> Report:
     try:
-        require_known_rules(Snapshot(head.tree, read_policy(head.tree), head.cache))
+        read_policy(head.tree)
     except KernelgateError as error:
-        invalid = Unread(
-            path, 1, f"this policy is invalid, so once merged it would stop every review: {error}"
-        )
-        return replace(report, unread=(*report.unread, invalid))
-    note = (
-        "The change edits the policy. It was judged by the base's, and the new one holds once it is merged."
-    )
+        reason = f"this policy is invalid, so once merged it would stop every review: {error}"
+        return replace(report, unread=(*report.unread, Unread(path, 1, reason)))
+    note = "The change edits the policy. It was judged by the base's; the new one holds once it is merged."
     return replace(report, notes=(*report.notes, note))
 
 

@@ -69,7 +69,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, line: str) -> str:
     return f"not valid YAML ({problem}); check the indentation, colons and quotes"
 
 
-def pairs(mapping: yaml.MappingNode) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+def pairs(mapping: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
     """The key and value nodes by name, with `<<` merges applied."""
     merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
     own: dict[str, tuple[yaml.Node, yaml.Node]] = {}

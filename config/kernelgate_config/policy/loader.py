@@ -4,6 +4,7 @@ The expected type decides how a scalar is read, so that `off` can be a level and
 """
 
 import difflib
+import functools
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
@@ -23,17 +24,35 @@ _LISTED_KEYS = 20
 _SYNONYMS = {"false": "off", "no": "off", "none": "off", "ignore": "off", "disabled": "off", "info": "note"}
 
 
-def parse_policy(text: str, path: str) -> Policy:
+@functools.lru_cache(maxsize=8)
+def parse_policy(text: str, path: str, rule_ids: tuple[str, ...]) -> Policy:
     try:
         root = compose(text)
         if root is None or _is_null(root):
             return Policy()
-        return msgspec.convert(_value(root, inspect.type_info(Policy), ""), Policy)
+        policy = msgspec.convert(_value(root, inspect.type_info(Policy), ""), Policy)
+        _require_known_rules(root, rule_ids)
+        return policy
     except PolicyFault as fault:
         raise KernelgateError(f"{path}:{fault.line}: {fault}") from None
 
 
+def _require_known_rules(root: yaml.Node, rule_ids: tuple[str, ...]) -> None:
+    sections = {name: value for name, (_, value) in pairs(root).items() if not _is_null(value)}
+    named = [key for key, _ in pairs(sections["rules"]).values()] if "rules" in sections else []
+    named += (
+        [pairs(waiver)["rule"][1] for waiver in sections["waivers"].value] if "waivers" in sections else []
+    )
+    for node in named:
+        if node.value not in rule_ids:
+            likely = _nearest(node.value, rule_ids)
+            advice = f"did you mean `{likely}`?" if likely else "`kernelgate explain` lists the rules"
+            raise PolicyFault.at(node, f"there is no rule `{_shown(node.value)}`; {advice}")
+
+
 def _value(node: yaml.Node, shape: inspect.Type, path: str) -> Any:
+    if _is_null(node) and any(isinstance(one, inspect.NoneType) for one in alternatives(shape)):
+        return None
     for one in alternatives(shape):
         if isinstance(node, yaml.MappingNode):
             if isinstance(one, inspect.StructType):
@@ -55,8 +74,6 @@ def _value(node: yaml.Node, shape: inspect.Type, path: str) -> Any:
 def _scalar(node: yaml.Node, shape: inspect.Type) -> Any:
     text: str = node.value
     match shape:
-        case inspect.NoneType() if _is_null(node):
-            return None
         case inspect.DictType() if _is_null(node):
             return {}
         case inspect.CollectionType() if _is_null(node):
@@ -109,7 +126,7 @@ def _unknown_key(name: str, known: Iterable[str], path: str) -> str:
     known = list(known)
     problem = f"unknown key `{_shown(name)}`" + (f" in `{path}`" if path else "")
     places = [place for place, field in keys(inspect.type_info(Policy)) if field.encode_name == _usual(name)]
-    if places and _usual(name) not in known:
+    if places and not _nearest(name, known, cutoff=0.85):
         return f"{problem}; did you mean {' or '.join(f'`{p}`' for p in places)}? Check its indentation"
     if likely := _nearest(name, known):
         return f"{problem}; did you mean `{likely}`?"
@@ -140,12 +157,12 @@ def _wrong_value(node: yaml.Node, shape: inspect.Type, path: str) -> str:
     return problem
 
 
-def _nearest(word: str, choices: Iterable[str]) -> str | None:
+def _nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
     choices = list(choices)
     word = _usual(_shown(word))
     if _SYNONYMS.get(word) in choices:
         return _SYNONYMS[word]
-    return next(iter(difflib.get_close_matches(word, choices, n=1)), None)
+    return next(iter(difflib.get_close_matches(word, choices, n=1, cutoff=cutoff)), None)
 
 
 def _usual(word: str) -> str:

@@ -33,7 +33,7 @@ def _describe(shape: inspect.Type) -> str:
     if isinstance(shape, inspect.LiteralType):
         return "one of " + ", ".join(f"`{value}`" for value in shape.values)
     if isinstance(shape, inspect.CollectionType):
-        return f"a list, each item {describe(shape.item_type)}"
+        return f"a list (each item: {describe(shape.item_type)})"
     name = _NAMES[type(shape)]
     if isinstance(shape, inspect.IntType | inspect.FloatType):
         bounds = {"from": shape.ge, "above": shape.gt, "up to": shape.le, "below": shape.lt}

@@ -5,10 +5,10 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from kernelgate_config.errors import Incomplete, KernelgateError
+from kernelgate_config.errors import Incomplete
 from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.report.records import SEVERITIES, Finding
-from kernelgate_engine.rules.framework.catalog import all_rules, rule_named
+from kernelgate_engine.rules.framework.catalog import all_rules
 from kernelgate_engine.rules.framework.rule import Rule
 from kernelgate_engine.rules.framework.scope import Comparison, Scope
 from kernelgate_engine.snapshot import Snapshot
@@ -29,15 +29,6 @@ def find_all(scope: Scope) -> Outcome:
 
 def compare_all(comparison: Comparison) -> Outcome:
     return _run(comparison.head, comparison, lambda rule: rule.compare)
-
-
-def require_known_rules(snapshot: Snapshot) -> None:
-    policy = snapshot.policy
-    for rule_id in (*policy.rules, *(waiver.rule for waiver in policy.waivers)):
-        try:
-            rule_named(rule_id)
-        except KernelgateError as error:
-            raise KernelgateError(f"in the policy, {error}") from None
 
 
 def _run(
