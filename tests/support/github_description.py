@@ -56,9 +56,9 @@ def _operation(method, path):
     paths = published("rest-openapi")["paths"]
     for template in sorted(paths, key=lambda each: (each.count("{"), -len(each))):
         pattern = re.sub(r"\{\w+}", "[^/]+", re.sub(r"\{(ref|name)}", ".+", template))
-        if method in paths[template] and re.fullmatch(pattern, path):
-            if not template.endswith("/commits/{ref}"):
-                return paths[template][method]
+        takes_too_much = template.endswith("/commits/{ref}")
+        if method in paths[template] and re.fullmatch(pattern, path) and not takes_too_much:
+            return paths[template][method]
     return None
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from kernelgate_config.policy.commands import CommandPolicy
 from kernelgate_config.policy.pull_requests import PullRequestPolicy
 from kernelgate_config.policy.rules import Levels, Waivers
 from kernelgate_config.policy.section import Section
@@ -18,5 +19,6 @@ class Policy(Section, frozen=True):
     rules: Levels = {}
     waivers: Waivers = ()
     pull_requests: PullRequestPolicy = PullRequestPolicy()
+    commands: CommandPolicy = CommandPolicy()
     smoke: SmokePolicy = SmokePolicy()
     training: TrainingPolicy = TrainingPolicy()

@@ -67,16 +67,13 @@ def commit_through_api(api, path):
 def test_a_branch_and_its_pull_request_are_made_once(api):
     ref = {"ref": "refs/heads/new/branch", "sha": commit_through_api(api, "folder/new.cc")["sha"]}
     assert [api("POST", "/git/refs", ref).status_code for _ in range(2)] == [201, 422]
-    assert api.repo.files(api.ok("GET", "/git/ref/heads/new/branch")["object"]["sha"]) == [
+    assert api.repo.files(api.ok("GET", "/git/matching-refs/heads")[-1]["object"]["sha"]) == [
         "a.cc",
         "folder/new.cc",
     ]
     pull = {"title": "New", "head": "new/branch", "base": "main"}
     assert [api("POST", "/pulls", pull).status_code for _ in range(2)] == [201, 422]
     assert [each["number"] for each in api.ok("GET", "/pulls?head=example:new/branch")] == [2]
-    update = {"sha": api.pull.head_sha}
-    assert api("PATCH", "/git/refs/heads/new/branch", update).status_code == 422
-    assert api("PATCH", "/git/refs/heads/new/branch", {**update, "force": True}).status_code == 200
 
 
 def test_changing_a_workflow_takes_its_own_permission(api):

@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from kernelgate_cli.standin.refusal import Refused, not_found, require
 from kernelgate_cli.standin.repo import Repo
-from kernelgate_cli.standin.rest.endpoint import Body, body, grant, in_repo, one
+from kernelgate_cli.standin.rest.endpoint import Body, body, grant, in_repo
 from kernelgate_cli.standin.site import BOT, Json
 from kernelgate_engine.source.tree import Entry
 
@@ -46,11 +46,6 @@ class NewRef(Body):
     sha: ObjectId
 
 
-class RefUpdate(Body):
-    sha: ObjectId
-    force: bool = False
-
-
 @in_repo("POST /git/blobs", _WRITE)
 def create_blob(repo: Repo) -> Answer:
     new = body(NewBlob)
@@ -84,10 +79,9 @@ def create_commit(repo: Repo) -> Answer:
     return commit_json(repo, repo.git.commit({}, new.parents, new.message, BOT, new.tree)), 201
 
 
-@in_repo("GET /git/ref/heads/<path:branch>", "contents:read")
-def get_ref(repo: Repo, branch: str) -> Answer:
-    one(repo.branches, branch)
-    return _ref(repo, branch)
+@in_repo("GET /git/matching-refs/heads", "contents:read")
+def list_branches(repo: Repo) -> Answer:
+    return [_ref(repo, branch) for branch in sorted(repo.branches)]
 
 
 @in_repo("POST /git/refs", _WRITE)
@@ -98,17 +92,6 @@ def create_ref(repo: Repo) -> Answer:
     require(branch not in repo.branches, "Reference already exists")
     move_as_app(repo, branch, new.sha)
     return _ref(repo, branch), 201
-
-
-@in_repo("PATCH /git/refs/heads/<path:branch>", _WRITE)
-def update_ref(repo: Repo, branch: str) -> Answer:
-    update = body(RefUpdate)
-    require(branch in repo.branches, "Reference does not exist")
-    require(
-        update.force or repo.git.is_ancestor(repo.tip(branch), update.sha), "Update is not a fast forward"
-    )
-    move_as_app(repo, branch, update.sha)
-    return _ref(repo, branch)
 
 
 def move_as_app(repo: Repo, branch: str, commit: str) -> None:

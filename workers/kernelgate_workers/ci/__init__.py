@@ -1,0 +1,1 @@
+"""The CI systems that `run ci` starts jobs on."""

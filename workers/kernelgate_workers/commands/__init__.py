@@ -1,0 +1,1 @@
+"""Slash commands. Each module here but `routing` is one, and defines `command`."""

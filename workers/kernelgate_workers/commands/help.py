@@ -1,0 +1,19 @@
+from kernelgate_workers.commands.framework import Call, Command, Who, command_named, overview
+
+
+def run(call: Call) -> str:
+    if call.name_given:
+        return command_named(call.name_given)[0].manual()
+    return f"Write a command at the start of a line, in a comment or a review.\n\n{overview()}"
+
+
+command = Command(
+    name="help",
+    arguments="[COMMAND]",
+    summary="Lists the commands, or describes one.",
+    details="The prefix by itself does the same.",
+    example="help run ci",
+    who=Who.ANYONE,
+    when_closed=True,
+    run=run,
+)
