@@ -16,7 +16,19 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     include_roots: tuple[str, ...]
     ignored: tuple[str, ...] = ()
     """Glob patterns of sources that are no part of the runtime."""
+    despite_ignored: tuple[str, ...] = ()
+    """Folders that are read although a pattern matches them."""
     flags: Flags = {}
+    run_time_registrars: tuple[str, ...] = ()
+    """Paths of the code that registers what no source decides: custom operators and fused nodes."""
+    self_registering: Mapping[str, str] = {}
+    """By folder, the flag of a build that compiles it, and registers every kernel without a table."""
+    prelude: tuple[str, ...] = ()
+    """Headers that every file sees, as it would through a precompiled header."""
+    generated_folders: Mapping[str, str] = {}
+    """Headers that the build makes from others, by the part of the path that differs."""
+    generated_providers: Mapping[str, str] = {}
+    """Providers whose kernels the build makes from another's source, by the names in kernel classes."""
     training_roots: tuple[str, ...] = ()
     """Kernels under these serve training only."""
     training_paths: tuple[str, ...] = ()
@@ -28,6 +40,41 @@ ONNX_RUNTIME = Profile(
     markers=("onnxruntime/core/", "onnxruntime/contrib_ops/", "include/onnxruntime/"),
     source_roots=("onnxruntime/", "orttraining/orttraining/", "include/"),
     include_roots=("include/onnxruntime/", "onnxruntime/", "orttraining/"),
+    ignored=(
+        "*/test/*",
+        "onnxruntime/python/tools/*",
+        "orttraining/orttraining/models/*",
+        # Compiled GPU code as arrays of bytes: 100 MB that register nothing.
+        "*/tensorrt_fused_multihead_attention/*sm[0-9]*",
+        "*/sparse_attention_v[0-9]/*_sm[0-9]*",
+        "*/GeneratedShaders/*",
+    ),
+    despite_ignored=("onnxruntime/test/autoep/library/",),
+    flags={
+        "ENABLE_TRAINING_OPS": 1,
+        "ENABLE_CUDA_NHWC_OPS": 1,
+        "USE_FP8_KV_CACHE": 1,
+        "MLAS_TARGET_AMD64_IX86": 1,
+        "MLAS_TARGET_AMD64": 1,
+        # Newer than any that a condition asks for.
+        "CUDA_VERSION": 99000,
+        "CUDNN_MAJOR": 99,
+        "CUDNN_VERSION": 990000,
+        "DML_TARGET_VERSION": 0xFFFF,
+        "NDEBUG": 1,
+    },
+    run_time_registrars=(
+        "onnxruntime/core/framework/",
+        "onnxruntime/core/session/",
+        "onnxruntime/core/optimizer/",
+        "onnxruntime/core/providers/cuda/plugin/",
+        "onnxruntime/core/providers/dml/DmlExecutionProvider/src/DmlGraph",
+        "onnxruntime/core/providers/vitisai/",
+    ),
+    self_registering={"onnxruntime/core/providers/cuda/plugin/": "BUILD_CUDA_EP_AS_PLUGIN"},
+    prelude=("include/onnxruntime/core/framework/op_kernel.h",),
+    generated_folders={"rocm": "cuda"},
+    generated_providers={"kRocmExecutionProvider": "kCudaExecutionProvider"},
     training_roots=("orttraining/",),
     training_paths=("orttraining/**",),
 )
@@ -37,7 +84,13 @@ MXNET = Profile(
     markers=("include/mxnet/", "src/operator/"),
     source_roots=("src/", "plugin/"),
     include_roots=("include/", "src/"),
-    training_paths=("python/mxnet/gluon/**", "python/mxnet/optimizer/**", "python/mxnet/autograd.py"),
+    training_paths=(
+        "python/mxnet/gluon/**",
+        "python/mxnet/optimizer/**",
+        "python/mxnet/autograd.py",
+        "python/mxnet/lr_scheduler.py",
+        "src/operator/optimizer_op*",
+    ),
 )
 
 PROFILES = (ONNX_RUNTIME, MXNET)

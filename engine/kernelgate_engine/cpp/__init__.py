@@ -1,1 +1,1 @@
-"""Just enough of C++ to read registrations: scanner, preprocessor and parser."""
+"""Just enough C++ to evaluate registrations: nothing is read, expanded or parsed until it is needed."""

@@ -8,9 +8,8 @@ from typing import IO
 
 import git
 
-from kernelgate_engine.source.tree import too_large
+from kernelgate_engine.source.tree import ABSENT, too_large
 
-_ABSENT = "its content is not in this clone, and could not be fetched"
 _SKIP_BYTES = 1 << 20
 
 
@@ -43,7 +42,7 @@ class GitBlobs:
         # Judged by `present`, since a fetch between two steps of this generator changes what is absent.
         available = set(present)
         for blob_id in blob_ids:
-            yield next(contents) if blob_id in available else _ABSENT
+            yield next(contents) if blob_id in available else ABSENT
 
     @cached_property
     def _promisor(self) -> str | None:
@@ -116,7 +115,7 @@ class GitBlobs:
 
     def _miss(self) -> str:
         self.missed = True
-        return _ABSENT
+        return ABSENT
 
 
 _REMOTE_IS_DOWN = (

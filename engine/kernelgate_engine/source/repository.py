@@ -91,12 +91,12 @@ class Repository:
             for path in their_changes
             if path in our_changes and ours.entries.get(path) != theirs.entries.get(path)
         ]
-        merged = {path: self._merge_file(path, (ours, ancestor, theirs)) for path in contested}
+        merged = {path: self.merge_file(path, (ours, ancestor, theirs)) for path in contested}
         if None in merged.values():
             return None
         return ours.with_files_of(theirs, their_changes).with_files(merged)
 
-    def _merge_file(self, path: str, sides: Iterable[Tree]) -> bytes | None:
+    def merge_file(self, path: str, sides: Iterable[Tree]) -> bytes | None:
         with tempfile.TemporaryDirectory() as folder:
             files: list[Path] = []
             for side in sides:

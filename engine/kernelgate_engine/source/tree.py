@@ -10,6 +10,8 @@ from kernelgate_config.errors import Incomplete
 
 MAX_FILE_BYTES = 16 << 20
 
+ABSENT = "its content is not in this clone, and could not be fetched"
+
 REGULAR_MODES = ("100644", "100755")
 SYMLINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
@@ -74,6 +76,11 @@ class Tree:
         """Paths added, removed or edited."""
         edited = [path for path, entry in self.entries.items() if base.entries.get(path) != entry]
         return sorted([*edited, *(path for path in base.entries if path not in self.entries)])
+
+    def is_at_hand(self, path: str) -> bool:
+        """False if reading it failed for a reason that may pass, such as a fetch."""
+        [(_, content)] = self.read_each([path])
+        return not isinstance(content, Unreadable) or content.reason != ABSENT
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """In a blobless clone, fetches these files in one batch rather than one by one."""

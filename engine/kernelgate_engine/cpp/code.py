@@ -1,0 +1,150 @@
+"""Prepared code: source text in the form that the expander and the parser work on.
+
+It has no comments. A quoted literal is spelt in hex, so that no search has to step around its brackets
+and names. A literal may end in a mark, `@123`, that says where it was written. The mark travels with it
+through macros and calls, which is how a finding points inside a wrapper macro.
+"""
+
+import re
+from functools import cache
+
+from kernelgate_engine.cpp.limits import MAX_BRACKET_DEPTH, NotUnderstood
+
+# Each is possessive and takes an unterminated form too, so that scanning is linear on any input.
+LINE_COMMENT = r"//(?:[^\n\\]++|\\.?)*+"
+BLOCK_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?"
+STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+RAW_STRING = r'"(?<=R")(?P<fence>[^\s()\\"]{0,16})\((?:.*?\)(?P=fence)"|.*)'
+CHARACTER = r"'(?:[^'\\\n]|\\.\w{0,8})'"
+NOT_CODE = f"{LINE_COMMENT}|{BLOCK_COMMENT}|{RAW_STRING}|{STRING}|{CHARACTER}"
+
+MARK = re.compile(r"@\d+")
+WORD = re.compile(r"\w+")
+TOO_DEEP = f"its brackets do not match, or nest more than {MAX_BRACKET_DEPTH} deep"
+
+_TO_PREPARE = re.compile(rf"{NOT_CODE}|[0-9](?<![\w.][0-9])(?:[\w.]|'(?=\w))*+", re.DOTALL)
+_QUOTED = re.compile(r"""(["'])0([0-9a-f]*)\1""")
+_STRING_PREFIX = re.compile(r"(?<!\w)(?:u8|[uUL])?R$|(?<!\w)(?:u8|[uUL])$")
+_SPACE_OUT = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
+_BRACKET_OR_COMMA = re.compile(r"[(\[{<,>}\])]")
+
+
+def prepare(text: str, first_mark: int = 0) -> str:
+    """`first_mark` stands for the first line, and the marks count up from it. With 0 there are none."""
+    pieces = []
+    done = 0
+    for match in _TO_PREPARE.finditer(text):
+        start, end = match.span()
+        before, found = text[done:start], match[0]
+        mark = ""
+        if first_mark:
+            first_mark += before.count("\n")
+            mark = f"@{first_mark}"
+            first_mark += found.count("\n")
+        if found[0] == "/":
+            pieces += before, " "
+        elif found[0] in "\"'":
+            if before[-1:] in ("R", "L", "u", "U", "8"):
+                before = _STRING_PREFIX.sub("", before)
+            pieces += before, quote(_content(match), found[0]), mark
+        else:
+            pieces += before, found.replace("'", ""), mark
+        done = end
+    pieces.append(text[done:])
+    return "".join(pieces).replace("\\\n", "")
+
+
+def _content(literal: re.Match[str]) -> str:
+    if literal["fence"] is None:
+        return literal[0][1:-1].replace("\\\n", "")
+    fence = len(literal["fence"]) + 2
+    return escape(literal[0][fence:-fence])
+
+
+def escape(text: str) -> str:
+    return text.replace("\\", "\\\\").replace('"', '\\"')
+
+
+def quote(content: str, delimiter: str = '"') -> str:
+    return f"{delimiter}0{content.encode().hex()}{delimiter}"
+
+
+def unmarked(code: str) -> str:
+    return MARK.sub("", code) if "@" in code else code
+
+
+def readable(code: str) -> str:
+    """As a person would write it."""
+    spaced = " ".join(unmarked(code).split())
+    return _QUOTED.sub(lambda found: found[1] + bytes.fromhex(found[2]).decode() + found[1], spaced)
+
+
+def excerpt(code: str) -> str:
+    text = readable(code)
+    return f"`{text}`" if len(text) <= 80 else f"`{text[:77]}...`"
+
+
+def words(code: str) -> list[str]:
+    return code.translate(_SPACE_OUT).split()
+
+
+def find_word(code: str, word: str, start: int = 0) -> int:
+    while (at := code.find(word, start)) >= 0:
+        start = at + len(word)
+        if not (at and is_word(code[at - 1])) and not is_word(code[start : start + 1]):
+            break
+    return at
+
+
+def is_word(character: str) -> bool:
+    return character.isalnum() or character in ("_", "$")
+
+
+def nested(opening: str, closing: str) -> str:
+    """The pattern of one bracketed group. Python's `re` has no recursion, so the levels are written out."""
+    opening, closing = re.escape(opening), re.escape(closing)
+    plain = f"[^{opening}{closing}]*+"
+    pattern = f"[{opening}]{plain}[{closing}]"
+    for _ in range(MAX_BRACKET_DEPTH - 1):
+        pattern = f"[{opening}]{plain}(?:{pattern}{plain})*+[{closing}]"
+    return pattern
+
+
+@cache
+def _group() -> re.Pattern[str]:
+    return re.compile(nested("([{", ")]}"))
+
+
+def group_end(code: str, start: int) -> int:
+    """Just past the bracket that closes the one at `start`."""
+    if group := _group().match(code, start):
+        return group.end()
+    raise NotUnderstood(TOO_DEEP)
+
+
+def split_list(code: str) -> list[str]:
+    """The items between top-level commas, without empty ones. Commas of template arguments stay."""
+    items = []
+    start = position = angles = 0
+    while "," in code and (found := _BRACKET_OR_COMMA.search(code, position)):
+        sign, at, position = found[0], found.start(), found.end()
+        if sign == ",":
+            if not angles:
+                items.append(code[start:at])
+                start = position
+        elif sign == "<":
+            angles += _opens_template(code, at)
+        elif sign == ">":
+            angles -= angles > 0 and code[at - 1] != "-"
+        else:
+            position = group_end(code, at)
+    items.append(code[start:])
+    return [stripped for item in items if (stripped := item.strip())]
+
+
+_TEMPLATE_START = re.compile(r"<(?<!<<)(?![<=])[\w\s:,.*&@<()\[\]-]{0,4096}+>")
+
+
+def _opens_template(code: str, at: int) -> bool:
+    found = _TEMPLATE_START.match(code, at)
+    return found is not None and "&&" not in found[0]

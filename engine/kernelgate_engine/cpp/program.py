@@ -1,0 +1,202 @@
+"""The C++ files of a tree: their text, what they include, and what a result was computed from."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from fnmatch import translate
+from functools import cached_property
+from typing import TypeVar, cast
+
+from kernelgate_config.profiles import Flags, Profile
+from kernelgate_engine.cpp import conditions
+from kernelgate_engine.cpp.code import prepare
+from kernelgate_engine.cpp.expander import Expander, Macro
+from kernelgate_engine.cpp.limits import Budget, NotUnderstood
+from kernelgate_engine.cpp.scanner import LINES_FOR_EACH_FILE, Definition, Include, SourceFile
+from kernelgate_engine.manifest.records import Place
+from kernelgate_engine.source.tree import Tree, Unreadable, as_text
+
+Result = TypeVar("Result")
+
+COMPILED = (".cc", ".cpp", ".cxx", ".cu", ".mm", ".hip")
+INCLUDED = (".h", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
+
+
+def source_ids(tree: Tree, profile: Profile) -> dict[str, str]:
+    """The blob id of each C++ file of the runtime."""
+    ignored = re.compile("|".join(map(translate, profile.ignored)) or "$^").match
+    roots, endings = profile.source_roots, COMPILED + INCLUDED
+    return {
+        path: entry.object_id
+        for path, entry in tree.entries.items()
+        if path.endswith(endings)
+        and path.startswith(roots)
+        and (not ignored(path) or path.startswith(profile.despite_ignored))
+    }
+
+
+class Program:
+    def __init__(self, tree: Tree, profile: Profile, flags: Flags, sources: Mapping[str, str]) -> None:
+        self.tree = tree
+        self.profile = profile
+        self.flags = flags
+        self.sources = sources
+        self.unreadable: dict[str, str] = {}
+        self.includes: dict[str, tuple[str, ...]] = {}
+        """What each file includes in the profile's build. Known for those that were needed."""
+        self.macro_names: dict[str, tuple[str, ...]] = {}
+        """The names that each of those defines or undefines."""
+        self.definers: defaultdict[str, set[str]] = defaultdict(set)
+        """By macro name, the files that define it, among the closures so far."""
+        self.wrappers: dict[str, list[str]] = {}
+        """By name, the headers that define each registration macro."""
+        self.budget = Budget()
+        self.trace: set[str] = set()
+        """The files, names and flags that the work in hand has depended on."""
+        self._texts: dict[str, str] = {}
+        self._computing: set[Hashable] = set()
+        self._files: dict[str, SourceFile] = {}
+        self._numbered: list[str] = [""]
+        self._closures: dict[str, frozenset[str]] = {}
+        self._indexed: set[str] = set()
+        self._resolved: dict[str, str | None] = {}
+        self._macros: dict[tuple[str, int], Macro] = {}
+        self._in_profile_build: dict[str, bool] = {}
+        self._remembered: dict[Hashable, tuple[object, set[str]]] = {}
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Reads in one batch those that are not read yet."""
+        for path, content in self.tree.read_each([path for path in paths if path not in self._texts]):
+            if isinstance(content, Unreadable):
+                self.unreadable[path] = content.reason
+            self._texts[path] = as_text(content) if isinstance(content, bytes) else ""
+
+    def text(self, path: str) -> str:
+        if path not in self._texts:
+            self.load([path])
+        return self._texts[path]
+
+    def mentioning(self, word: str, paths: Iterable[str]) -> list[str]:
+        paths = list(paths)
+        self.load(paths)
+        texts = self._texts
+        return [path for path in paths if word in texts[path]]
+
+    def file(self, path: str) -> SourceFile:
+        if path not in self._files:
+            self._files[path] = SourceFile(path, self.text(path), len(self._numbered))
+            self._numbered.append(path)
+        return self._files[path]
+
+    def place(self, mark: int) -> Place:
+        number, line = divmod(mark, LINES_FOR_EACH_FILE)
+        return Place(self._numbered[number], line)
+
+    def macro(self, file: SourceFile, name: str, definition: Definition) -> Macro | None:
+        self.trace.add(file.path)
+        if definition.text is None:
+            return None
+        key = (file.path, definition.position)
+        if key not in self._macros:
+            self._macros[key] = Macro(name, prepare(definition.text, file.mark_of(definition.position)))
+        return self._macros[key]
+
+    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Computes once for all files, and charges each with what the computation depended on."""
+        outer = self.trace
+        if key not in self._remembered:
+            if key in self._computing:
+                raise NotUnderstood("it is defined in terms of itself")
+            self._computing.add(key)
+            self.trace = set()
+            try:
+                self._remembered[key] = (compute(), self.trace)
+            finally:
+                self._computing.remove(key)
+                outer |= self.trace
+                self.trace = outer
+        value, trace = self._remembered[key]
+        outer |= trace
+        return cast(Result, value)
+
+    def resolve(self, includer: str, spelling: str) -> str | None:
+        """Only files of the tree are ever found."""
+        beside = f"{includer.rpartition('/')[0]}/{spelling}"
+        if "./" in spelling or "\\" in spelling:
+            beside = posixpath.normpath(beside.replace("\\", "/"))
+        if beside in self.sources:
+            return beside
+        if spelling not in self._resolved:
+            rooted = (root + spelling for root in self.profile.include_roots)
+            self._resolved[spelling] = next((path for path in rooted if path in self.sources), None)
+        found = self._resolved[spelling] or self._nearest_ending_in(spelling, includer)
+        for generated, original in () if found else self.profile.generated_folders.items():
+            if generated in spelling:
+                return self.resolve(includer, spelling.replace(generated, original))
+        return found
+
+    def _nearest_ending_in(self, spelling: str, includer: str) -> str | None:
+        """A provider's build may add include folders of its own."""
+        named = self.by_file_name.get(spelling.rpartition("/")[2], ())
+        paths = [path for path in named if path.endswith(f"/{spelling}") and path != includer]
+        best = nearest(includer, paths) if paths else None
+        return best if best and shared_folders(includer, best) > 2 else None
+
+    @cached_property
+    def by_file_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self.sources:
+            found[path.rpartition("/")[2]].append(path)
+        return dict(found)
+
+    def included_by(self, path: str) -> tuple[str, ...]:
+        if path not in self.includes:
+            file = self.file(path)
+            self.macro_names[path] = tuple(file.macros)
+            wanted = filter(self.is_in_profile_build, file.includes)
+            self.includes[path] = tuple(filter(None, (self.resolve(path, each.spelling) for each in wanted)))
+        return self.includes[path]
+
+    def closure(self, path: str) -> frozenset[str]:
+        """A file and all that it includes, directly or not. Afterwards `definers` has their macros."""
+        if path not in self._closures:
+            seen = {path}
+            fresh = [path]
+            for each in fresh:
+                for included in self.included_by(each):
+                    if included in self._closures:
+                        seen |= self._closures[included]
+                    elif included not in seen:
+                        seen.add(included)
+                        fresh.append(included)
+            for each in seen - self._indexed:
+                for name in self.macro_names[each]:
+                    self.definers[name].add(each)
+            self._indexed |= seen
+            self._closures[path] = frozenset(seen)
+        return self._closures[path]
+
+    def is_in_profile_build(self, include: Include) -> bool:
+        """By the profile's flags alone, so that the graph is the same for every file and policy."""
+        return all(self._holds_in_profile_build(term.text) for term in include.terms)
+
+    def _holds_in_profile_build(self, text: str) -> bool:
+        if text not in self._in_profile_build:
+            flags = {name: value for name, value in self.profile.flags.items() if value is not None}
+            expander = Expander(flags.keys(), lambda name: Macro(name, f" {flags[name]}"), Budget())
+            try:
+                self._in_profile_build[text] = conditions.holds(text, flags.__contains__, expander.expand)
+            except NotUnderstood:
+                self._in_profile_build[text] = True
+        return self._in_profile_build[text]
+
+
+def shared_folders(first: str, second: str) -> int:
+    return posixpath.commonprefix([first, second]).count("/")
+
+
+def nearest(path: str, others: Iterable[str]) -> str:
+    return max(sorted(others), key=lambda other: shared_folders(path, other))

@@ -1,0 +1,194 @@
+"""One source file: its directives, the conditions over each part, and where a name stands in code."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from kernelgate_engine.cpp.code import (
+    BLOCK_COMMENT,
+    CHARACTER,
+    LINE_COMMENT,
+    NOT_CODE,
+    RAW_STRING,
+    STRING,
+    WORD,
+    is_word,
+    prepare,
+    readable,
+)
+from kernelgate_engine.cpp.conditions import Term, terms_of
+from kernelgate_engine.cpp.limits import MAX_CONDITIONS, MAX_LINE_LENGTH, Abandoned
+
+LINES_FOR_EACH_FILE = 1 << 25
+
+DIRECTIVE_TEXT = (
+    rf"""(?:[^\n\\/"']++|\\[ \t]*\n|{LINE_COMMENT}|{BLOCK_COMMENT}|{STRING}|{CHARACTER}|[\\/'])*+"""
+)
+_ONE_LINE = rf"""[^/"'#]*+(?:(?:{LINE_COMMENT}|(?<!R){STRING}|{CHARACTER}|/(?!\*)|')[^/"'#]*+)*+"""
+_NEXT_SPAN = re.compile(
+    rf"{_ONE_LINE}(?P<span>#[ \t]*+(?P<keyword>\w*+)(?P<rest>{DIRECTIVE_TEXT})"
+    rf"|{BLOCK_COMMENT}|{RAW_STRING}|{STRING}|\Z)",
+    re.DOTALL,
+)
+_IN_LINE = re.compile(f"{LINE_COMMENT}|{STRING}|{CHARACTER}")
+_BRACKET = re.compile(rf"{NOT_CODE}|#{DIRECTIVE_TEXT}|[(){{}}]", re.DOTALL)
+_INCLUDED = re.compile(r'\s*["<]([^">\n]+)')
+_NAME = re.compile(rf"(?:\s|\\\n|{BLOCK_COMMENT})*+(\w*)")
+
+
+class Include(NamedTuple):
+    spelling: str
+    position: int
+    terms: tuple[Term, ...]
+
+
+class Definition(NamedTuple):
+    """A `#define` or, with no text, an `#undef`."""
+
+    text: str | None
+    """What follows the name."""
+    position: int
+    terms: tuple[Term, ...]
+
+
+class Directive(NamedTuple):
+    keyword: str
+    start: int
+    end: int
+
+
+class SourceFile:
+    def __init__(self, path: str, text: str, number: int) -> None:
+        """`number` tells this file's marks from those of others."""
+        self.path = path
+        self.text = text
+        self.includes: list[Include] = []
+        self.macros: dict[str, list[Definition]] = {}
+        self.directives: list[Directive] = []
+        self.fault: Abandoned | None = None
+        self._first_mark = number * LINES_FOR_EACH_FILE
+        self._span_edges: list[int] = []
+        self._region_starts = [0]
+        self._region_terms: list[tuple[Term, ...]] = [()]
+        self._cursor = (0, 1)
+        try:
+            self._scan()
+        except Abandoned as fault:
+            self.fault = fault
+
+    def line_of(self, position: int) -> int:
+        known, line = self._cursor
+        line += self.text.count("\n", known, position) - self.text.count("\n", position, known)
+        self._cursor = (position, line)
+        return line
+
+    def mark_of(self, position: int) -> int:
+        return self._first_mark + self.line_of(position)
+
+    def terms_at(self, position: int) -> tuple[Term, ...]:
+        return self._region_terms[bisect_right(self._region_starts, position) - 1]
+
+    def pieces(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """The stretches between the directives in this range."""
+        index = bisect_right(self._directive_starts, start - 1)
+        while index < len(self.directives) and self.directives[index].start < end:
+            yield start, self.directives[index].start
+            start = self.directives[index].end
+            index += 1
+        yield start, end
+
+    def is_code(self, position: int) -> bool:
+        """Not in a comment, a literal or a directive."""
+        edge = bisect_right(self._span_edges, position)
+        if edge % 2:
+            return False
+        floor = max(self._span_edges[edge - 1] if edge else 0, position - MAX_LINE_LENGTH)
+        start = self.text.rfind("\n", floor, position) + 1 or floor
+        if position - start >= MAX_LINE_LENGTH:
+            raise Abandoned(f"it has a line of over {MAX_LINE_LENGTH} characters", self.line_of(position))
+        before = self.text[start : position + 1]
+        if "/" not in before and '"' not in before and "'" not in before:
+            return True
+        found = _IN_LINE.finditer(self.text, start, position + 2)
+        return not any(each.start() <= position < each.end() for each in found)
+
+    def words_with(self, part: str, position: int = 0, end: int | None = None) -> Iterator[tuple[int, str]]:
+        """Each word that holds `part`, with its position, whether in code or not."""
+        text = self.text
+        while (start := text.find(part, position, end)) >= 0:
+            if start and is_word(text[start - 1]):
+                behind = WORD.match(text[max(start - 256, 0) : start][::-1])
+                start -= behind.end() if behind else 0
+            word = WORD.match(text, start)
+            position = word.end() if word else start + len(part)
+            yield start, text[start:position]
+
+    def group_end(self, start: int) -> int:
+        """Just past the bracket that closes the `(` or `{` at `start`."""
+        opening = self.text[start]
+        closing = ")" if opening == "(" else "}"
+        depth = 0
+        for found in _BRACKET.finditer(self.text, start):
+            if found[0] == opening:
+                depth += 1
+            elif found[0] == closing and not (depth := depth - 1):
+                return found.end()
+        raise Abandoned(f"this `{opening}` is never closed", self.line_of(start))
+
+    @cached_property
+    def _directive_starts(self) -> list[int]:
+        return [directive.start for directive in self.directives]
+
+    def _scan(self) -> None:
+        # For each open `#if`: the terms around it, and then the negation of each branch so far.
+        open_groups: list[tuple[tuple[Term, ...], tuple[Term, ...], int]] = []
+        terms: tuple[Term, ...] = ()
+        for found in _NEXT_SPAN.finditer(self.text):
+            start, end = found.span("span")
+            self._span_edges += start, end
+            keyword, rest = found.group("keyword", "rest")
+            if keyword is None:
+                if end == len(self.text):
+                    self._require_closed(found)
+                continue
+            self.directives.append(Directive(keyword, start, end))
+            if keyword == "include":
+                if included := _INCLUDED.match(rest):
+                    self.includes.append(Include(included[1], start, terms))
+            elif keyword in ("define", "undef"):
+                if name := _NAME.match(rest):
+                    text = rest[name.end() :] if keyword == "define" else None
+                    position = end - len(rest) + name.end()
+                    self.macros.setdefault(name[1], []).append(Definition(text, position, terms))
+            elif keyword.startswith(("if", "el", "endif")):
+                if keyword.startswith("if"):
+                    open_groups.append((terms, (), start))
+                if not open_groups:
+                    raise Abandoned(f"this `#{keyword}` has no `#if`", self.line_of(start))
+                around, passed, opened = open_groups.pop()
+                terms = around
+                if keyword != "endif":
+                    taken, declined = terms_of(keyword, _plain(rest), start)
+                    terms = around + passed + taken
+                    open_groups.append((around, passed + declined, opened))
+                if len(terms) > MAX_CONDITIONS:
+                    raise Abandoned(f"it nests over {MAX_CONDITIONS} conditions", self.line_of(start))
+                self._region_starts.append(end)
+                self._region_terms.append(terms)
+        if open_groups:
+            raise Abandoned("this `#if` has no `#endif`", self.line_of(open_groups[-1][2]))
+
+    def _require_closed(self, found: re.Match[str]) -> None:
+        span = found["span"]
+        if span.startswith("/*") and not span[2:].endswith("*/"):
+            raise Abandoned("this comment is never closed", self.line_of(found.start("span")))
+        if found["fence"] is not None and not span.endswith(f'){found["fence"]}"'):
+            raise Abandoned("this raw string is never closed", self.line_of(found.start("span")))
+
+
+def _plain(text: str) -> str:
+    return readable(prepare(text)) if "/" in text or "\\" in text else " ".join(text.split())

@@ -1,0 +1,137 @@
+"""Where a file registers something: each use of a seed, or of a macro that leads to one."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from kernelgate_engine.cpp.code import BLOCK_COMMENT, LINE_COMMENT, words
+from kernelgate_engine.cpp.conditions import Term, conjunction
+from kernelgate_engine.cpp.frames import Frame
+from kernelgate_engine.cpp.scanner import SourceFile
+from kernelgate_engine.cpp.view import View
+from kernelgate_engine.manifest.records import Place
+
+_SPACE = rf"(?:\s++|{LINE_COMMENT}|{BLOCK_COMMENT})*+"
+_OPENING = re.compile(rf"{_SPACE}\(")
+_NEXT_CALL = re.compile(
+    rf"{_SPACE}(?:#[^\n]*+{_SPACE})*+(?:\.|->){_SPACE}\w++{_SPACE}(<[^;(){{}}]*>{_SPACE})?\("
+)
+_BODY = re.compile(rf"{_SPACE}\{{")
+_TEMPLATE_ARGUMENTS = re.compile(rf"{_SPACE}<(?:[^<>;{{}}]++|<[^<>;{{}}]*+>)*+>")
+
+
+class Site(NamedTuple):
+    name: str
+    view: View
+    """Under the assumption that the site is compiled."""
+    position: int
+    """Where macros and names are looked up from."""
+    file: SourceFile
+    """The view's, or one that it includes in the middle of its code."""
+    start: int
+    end: int
+    terms: tuple[Term, ...]
+    active: bool
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file.path, self.file.line_of(self.start))
+
+    @property
+    def condition(self) -> str:
+        return conjunction(term.text for term in self.terms) if self.terms else ""
+
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.view, self.position)
+
+    def code(self, marked: bool = True) -> str:
+        """With its macros replaced."""
+        return self.view.expand(self.view.prepared(self.start, self.end, self.file, marked), self.position)
+
+
+def leading_to(names: Iterable[str], bodies: Mapping[str, Iterable[str]]) -> set[str]:
+    """The macros that reach one of `names`, given the words in each macro's definitions."""
+    users = defaultdict(list)
+    for macro, used in bodies.items():
+        for word in used:
+            users[word].append(macro)
+    found: set[str] = set()
+    pending = list(names)
+    while pending:
+        fresh = set(users.get(pending.pop(), ())) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def macro_words(file: SourceFile) -> dict[str, set[str]]:
+    return {
+        name: {word for each in definitions for word in words(each.text or "")}
+        for name, definitions in file.macros.items()
+    }
+
+
+def covering(names: Iterable[str], hints: Sequence[str]) -> list[str]:
+    """Few strings, such that each name holds one of them."""
+    parts = list(hints)
+    for name in sorted(names, key=len):
+        if not any(part in name for part in parts):
+            parts.append(name)
+    return parts
+
+
+class SiteFinder:
+    def __init__(self, names: Iterable[str], hints: Sequence[str], chained: bool = False) -> None:
+        """`names` are the seeds and the headers' wrappers. A chained site takes in the `.calls()` after it."""
+        self._names = frozenset(names)
+        self._parts = covering(self._names, hints)
+        self._chained = chained
+
+    def sites(self, view: View) -> Iterator[Site]:
+        file = view.file
+        own = leading_to(self._names, macro_words(file)) if file.macros else set()
+        yield from self._in_file(view, file, own, None)
+        # A list of rows in another file, read with the macros that this one has just defined.
+        defined_at = min((file.macros[name][0].position for name in own), default=len(file.text))
+        for include in file.includes:
+            if include.position > defined_at and (path := view.program.resolve(file.path, include.spelling)):
+                view.program.trace.add(path)
+                listing = view.program.file(path)
+                found = self._in_file(view, listing, own, include.position)
+                yield from (site for site in found if site.name in own and site.name not in listing.macros)
+
+    def _in_file(
+        self, view: View, file: SourceFile, own: set[str], included_at: int | None
+    ) -> Iterator[Site]:
+        names = self._names | own
+        uses = {
+            use for part in covering(own, self._parts) for use in file.words_with(part) if use[1] in names
+        }
+        around = () if included_at is None else view.file.terms_at(included_at)
+        views: dict[tuple[Term, ...], View] = {}
+        end = 0
+        for start, name in sorted(uses):
+            terms = around + file.terms_at(start)
+            if start < end or not file.is_code(start) or any(term.is_never for term in terms):
+                continue
+            end = self._end(file, start + len(name))
+            if terms not in views:
+                views[terms] = view.assuming(terms)
+            position = start if included_at is None else included_at
+            yield Site(name, views[terms], position, file, start, end, terms, views[terms] is view)
+
+    def _end(self, file: SourceFile, position: int) -> int:
+        text = file.text
+        if template := _TEMPLATE_ARGUMENTS.match(text, position):
+            position = template.end()
+        if opening := _OPENING.match(text, position):
+            position = file.group_end(opening.end() - 1)
+            if template and (body := _BODY.match(text, position)):
+                return file.group_end(body.end() - 1)
+        while self._chained and (call := _NEXT_CALL.match(text, position) or _OPENING.match(text, position)):
+            position = file.group_end(call.end() - 1)
+        return position

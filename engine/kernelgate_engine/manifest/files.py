@@ -1,0 +1,68 @@
+"""Reads one file of ONNX Runtime."""
+
+import re
+from collections.abc import Callable
+
+from kernelgate_engine.cpp.declarations import outline_of
+from kernelgate_engine.cpp.limits import NotUnderstood
+from kernelgate_engine.cpp.program import Program
+from kernelgate_engine.cpp.sites import SiteFinder
+from kernelgate_engine.cpp.view import View
+from kernelgate_engine.manifest import directml, macros
+from kernelgate_engine.manifest.functions import FunctionReader
+from kernelgate_engine.manifest.hash_references import hash_references
+from kernelgate_engine.manifest.parts import FileParts
+from kernelgate_engine.manifest.records import Unread
+
+_INVOKED = re.compile(r"\s*\(")
+_LIKE_A_REGISTRATION = re.compile(r"(?=[A-Z0-9_]+$)(?!.*CLASS_NAME).*(?:REGISTER|OPERATOR|_OP_).*")
+
+
+def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FileParts | None]:
+    functions = FunctionReader()
+
+    def read(view: View) -> FileParts | None:
+        parts = FileParts()
+        covered = []
+        for site in finder.sites(view):
+            try:
+                is_row = macros.read_site(site, functions.interpreter, parts)
+            except NotUnderstood as fault:
+                parts.unread.append(Unread(site.place.path, site.place.line, str(fault)))
+                is_row = False
+            if site.file is view.file:
+                covered.append((site.start, site.end))
+                if is_row:
+                    view.omitted.append((site.start, site.end))
+        parts.unread += _unexplained(view, covered)
+        if directml.ROW_TYPE in view.file.text:
+            directml.read_table(view, functions.interpreter, parts)
+            view.omitted.sort()
+        if "egistry" in view.file.text and not view.path.startswith(program.profile.run_time_registrars):
+            functions.read(view, parts)
+        parts.hash_references += hash_references(view)
+        return parts if parts != FileParts() else None
+
+    return read
+
+
+def _unexplained(view: View, covered: list[tuple[int, int]]) -> list[Unread]:
+    """Uses of a macro that is defined nowhere, and that by its name or arguments registers a kernel."""
+    file, program = view.file, view.program
+    found = []
+    edges = [0, *(edge for span in covered for edge in span), len(file.text)]
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        for at, word in file.words_with("KERNEL", start, end):
+            opening = _INVOKED.match(file.text, at + len(word))
+            if not opening or word in file.macros or "CLASS_NAME" in word or not file.is_code(at):
+                continue
+            if view.macro(at, word) or not outline_of(program, view.path).scope_at(at).holds_declarations:
+                continue
+            arguments = file.text[opening.end() : file.group_end(opening.end() - 1)]
+            is_dead = any(term.is_never for term in file.terms_at(at))
+            if not is_dead and ("KernelDefBuilder" in arguments or _LIKE_A_REGISTRATION.fullmatch(word)):
+                if not view.assuming(file.terms_at(at)).macro(at, word):
+                    found.append(
+                        Unread(file.path, file.line_of(at), f"the macro `{word}` is not defined here")
+                    )
+    return found

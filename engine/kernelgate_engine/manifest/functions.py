@@ -1,0 +1,227 @@
+"""Kernels that functions build and register one by one, as WebGPU's do, with loops and templates."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kernelgate_engine.cpp import syntax
+from kernelgate_engine.cpp.code import words
+from kernelgate_engine.cpp.conditions import conjunction
+from kernelgate_engine.cpp.declarations import outline_of
+from kernelgate_engine.cpp.execution import parts_of_function
+from kernelgate_engine.cpp.frames import Frame, Invocation
+from kernelgate_engine.cpp.outline import Scope, head_before
+from kernelgate_engine.cpp.parser import parse_list
+from kernelgate_engine.cpp.statements import declared
+from kernelgate_engine.cpp.values import Native, Unknown, Value, from_caller
+from kernelgate_engine.cpp.view import View
+from kernelgate_engine.manifest import directml
+from kernelgate_engine.manifest.builder import Builder
+from kernelgate_engine.manifest.macros import SEED
+from kernelgate_engine.manifest.parts import Call, FileParts, Table
+from kernelgate_engine.manifest.records import Kernel, Listing, Place, Unread
+from kernelgate_engine.manifest.vocabulary import KernelInterpreter
+
+_REGISTERS = re.compile(r"(?:Register|AddKernel|RegisterOperatorKernel)\s*\(")
+_OF_A_ROW = re.compile(
+    r"\w+\s*\(\s*(?:std::move\(\s*\w+(?:\(\))?\s*\)|\w+(?:\[\w+\])?\(\)|\w+\.kernel_def\b)"
+)
+_BUILT_APART = re.compile(r"\.Build\(\)|(?:auto|KernelCreateInfo)[\s&]+\w+\s*=\s*[\w:]+\s*(?:<|\([^)])")
+_WITH_A_LITERAL = re.compile(
+    r'Register\w+\s*(?:<[^;(){}]*>\s*\([^;(),]*egistry|\([^;(),]*egistry[^;()]*,\s*[\d"{])'
+)
+_CALL = re.compile(r"\s*(?:<[^;(){}]*>\s*)?\(")
+_REGISTRY = re.compile(r"[Rr]egistry")
+
+
+class _Success(Native):
+    """The status of a registration, so that the code that handles a failure is not run."""
+
+    def call(self, method: str, arguments: list[Value]) -> Value:
+        return True if method == "IsOK" else Unknown("a status")
+
+
+class _Row(NamedTuple):
+    """`BuildKernelCreateInfo<...>()`, which is read as a table's row."""
+
+    class_name: str
+
+
+def _row(call: Invocation) -> Value:
+    return _Row(words("".join(call.name.arguments or ("void",)))[-1])
+
+
+class FunctionReader:
+    def __init__(self) -> None:
+        self._registered: list[Value] = []
+        registering = dict.fromkeys(("Register", "AddKernel"), self._register)
+        methods = {**registering, "RegisterOperatorKernel": self._register_described}
+        self.interpreter = KernelInterpreter(methods, {SEED: _row})
+
+    def read(self, view: View, parts: FileParts) -> None:
+        file = view.file
+        outline = outline_of(view.program, view.path)
+        registering: dict[Scope, int] = {}
+        for at, word in sorted({*file.words_with("Register"), *file.words_with("AddKernel")}):
+            if not _CALL.match(file.text, at + len(word)) or not file.is_code(at):
+                continue
+            owner = outline.scope_at(at).owner
+            if owner is None or any(term.is_never for term in file.terms_at(at)):
+                continue
+            if word.startswith("Register") and word != "Register":
+                terms = file.terms_at(at)
+                condition = conjunction(term.text for term in terms)
+                parts.calls.append(Call(word, owner.name, condition, view.holds(terms)))
+            if owner.kind == "function" and self._builds(view, owner, at, parts):
+                registering.setdefault(owner, at)
+        for function, at in self._outermost(view, registering).items():
+            self._read_function(view, function, Place(view.path, file.line_of(at)), parts)
+
+    def _builds(self, view: View, function: Scope, at: int, parts: FileParts) -> bool:
+        """Whether this call registers a kernel that is not a table's row."""
+        text = view.file.text
+        if _WITH_A_LITERAL.match(text, at):
+            return True
+        if not _REGISTERS.match(text, at) or not _REGISTRY.search(text, max(at - 48, 0), at):
+            return False
+        has_rows = any(table.rows for table in parts.tables.values())
+        return not (has_rows and _OF_A_ROW.match(text, at)) or bool(
+            _BUILT_APART.search(text, function.start, function.end)
+        )
+
+    def _outermost(self, view: View, functions: dict[Scope, int]) -> dict[Scope, int]:
+        """In place of each function that the file itself calls, its callers, which know its arguments."""
+        file, outline = view.file, outline_of(view.program, view.path)
+        called = set()
+        pending = list(functions)
+        for function in pending:
+            for at, word in file.words_with(function.name):
+                caller = outline.scope_at(at).owner
+                is_call = (
+                    word == function.name and _CALL.match(file.text, at + len(word)) and file.is_code(at)
+                )
+                if is_call and caller and caller is not function and _takes_more_than_options(view, function):
+                    called.add(function)
+                    if caller not in functions:
+                        functions[caller] = at
+                        pending.append(caller)
+        return {function: at for function, at in functions.items() if function not in called}
+
+    def _read_function(self, view: View, function: Scope, place: Place, parts: FileParts) -> None:
+        table = parts.table(function.name)
+        seen: set[object] = set()
+        built: list[Kernel] = []
+        for condition, active, registered in self._runs(view, function):
+            count: Counter[object] = Counter()
+            for value in registered:
+                if isinstance(value, _Row):
+                    if value not in seen and not active:
+                        _put_behind(condition, value.class_name, table)
+                    seen.add(value)
+                elif isinstance(kernel := _kernel_of(value, view, place, parts), Kernel):
+                    # An option that only adds types makes no new kernel.
+                    count[_range_of(kernel)] += 1
+                    if (identity := (_range_of(kernel), count[_range_of(kernel)])) not in seen:
+                        listing = Listing(kernel.path, kernel.line, active, condition)
+                        built.append(replace(kernel, listings=(listing,)))
+                    seen.add(identity)
+        shared = Counter(map(_range_of, built))
+        table.built.extend(_with_token(each) if shared[_range_of(each)] > 1 else each for each in built)
+
+    def _runs(self, view: View, function: Scope) -> Iterator[tuple[str, bool, list[Value]]]:
+        """First as a session runs it by default. Then with each option on, and each `#if` that is off."""
+        file = view.file
+        terms = file.terms_at(function.start)
+        around = [term.text for term in terms]
+        assumed = view.assuming(terms)
+        assumed.omitted = view.omitted
+        options = [each.name for each in _parameters(assumed, function) if each.type.endswith("bool")]
+        yield conjunction(around), assumed is view, self._run(assumed, function, "")
+        for option in options:
+            yield conjunction([*around, option]), False, self._run(assumed, function, option)
+        for start, end in file.pieces(function.start, function.end):
+            inside = file.terms_at(start)
+            if _REGISTERS.search(file.text, start, end) and not any(term.is_never for term in inside):
+                if (other := assumed.assuming(inside)) is not assumed:
+                    other.omitted = view.omitted
+                    yield conjunction(term.text for term in inside), False, self._run(other, function, "")
+
+    def _run(self, view: View, function: Scope, option: str) -> list[Value]:
+        parameters, body = _signature(view, function)
+        arguments: list[Value] = [
+            each.name == option if each.type.endswith("bool") else from_caller(each.name)
+            for each in _parameters(view, function)
+        ]
+        self._registered = []
+        self.interpreter.executor.call(parameters, body, Frame(view, function.start), arguments)
+        return self._registered
+
+    def _register(self, call: Invocation) -> Value:
+        self._registered += self.interpreter.each(call.arguments[:1], call.frame)
+        return _Success()
+
+    def _register_described(self, call: Invocation) -> Value:
+        self._registered += map(directml.described, self.interpreter.each(call.arguments[:1], call.frame))
+        return 0
+
+
+def _signature(view: View, function: Scope) -> tuple[str, str]:
+    head = view.file.text.rfind(function.name, 0, function.start)
+    while head > 0 and not (
+        _CALL.match(view.file.text, head + len(function.name)) and view.file.is_code(head)
+    ):
+        head = view.file.text.rfind(function.name, 0, head)
+    start = head + len(function.name)
+    return view.program.remember((view, function), lambda: parts_of_function(view.code(start, function.end)))
+
+
+def _parameters(view: View, function: Scope) -> list[syntax.Variable]:
+    unnamed = (syntax.Variable("", ""),)
+    return [(declared(each) or unnamed)[0] for each in parse_list(_signature(view, function)[0])]
+
+
+def _takes_more_than_options(view: View, function: Scope) -> bool:
+    """Or is a template. Either way, only its callers say what it registers."""
+    plain = all(each.type.endswith("bool") or "Registry" in each.type for each in _parameters(view, function))
+    return not plain or "template" in words(head_before(view.file, function.start))
+
+
+def _kernel_of(value: Value, view: View, place: Place, parts: FileParts) -> Kernel | None:
+    builder = value[0] if isinstance(value, list) and value else value
+    if isinstance(builder, Builder):
+        if not builder.named("op"):
+            return None  # Named at run time: a custom operator or a fused node.
+        mark = getattr(builder.versions[0], "mark", 0) if builder.versions else 0
+        place = view.program.place(mark) if mark else place
+        kernel = builder.kernel(view.program, place)
+        if isinstance(kernel, Kernel):
+            return kernel
+        if kernel.from_caller:
+            return None  # It is read where it is called.
+        unread = Unread(place.path, place.line, kernel.reason, builder.named("provider"), builder.named("op"))
+    elif isinstance(builder, Unknown) and not builder.from_caller:
+        unread = Unread(place.path, place.line, builder.reason)
+    else:
+        return None
+    if unread not in parts.unread:
+        parts.unread.append(unread)
+    return None
+
+
+def _range_of(kernel: Kernel) -> tuple[object, ...]:
+    return kernel.provider, kernel.domain, kernel.op, kernel.since, kernel.until
+
+
+def _with_token(kernel: Kernel) -> Kernel:
+    single = [each.types[0] for each in kernel.constraints if len(each.types) == 1]
+    return replace(kernel, type_token="_".join(words(each)[-1] for each in single))
+
+
+def _put_behind(condition: str, class_name: str, table: Table) -> None:
+    table.rows[:] = [
+        (name, replace(row, active=False, condition=condition) if name == class_name else row)
+        for name, row in table.rows
+    ]

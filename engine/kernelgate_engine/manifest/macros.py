@@ -1,0 +1,130 @@
+"""Kernels that specialise `BuildKernelCreateInfo`, as the registration macros do, and the rows that list them."""
+
+import posixpath
+import re
+from functools import partial
+
+from msgspec.structs import replace
+
+from kernelgate_engine.cpp.code import group_end, unmarked, words
+from kernelgate_engine.cpp.declarations import outline_of
+from kernelgate_engine.cpp.execution import parts_of_function
+from kernelgate_engine.cpp.limits import NotUnderstood
+from kernelgate_engine.cpp.sites import Site
+from kernelgate_engine.cpp.values import Unknown
+from kernelgate_engine.cpp.view import View
+from kernelgate_engine.manifest.builder import Builder
+from kernelgate_engine.manifest.data_types import types_in_token
+from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, FileParts
+from kernelgate_engine.manifest.records import Listing, Unread
+from kernelgate_engine.manifest.vocabulary import KernelInterpreter
+
+SEED = "BuildKernelCreateInfo"
+
+_USE = re.compile(rf"{SEED}\s*<\s*(?:class\s+)?(?:\w*::)*([^<>]*?)\s*>\s*(?:(\([^()]*\))\s*(\{{|;)?)?")
+_PLUGIN_NAME = re.compile(r'\bep_name_?\s*[={(]\s*"(\w+)"')
+
+
+class _Built(Exception):
+    """Ends a definition at `Build()`, since what follows only wraps the kernel's constructor."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+
+
+def _stop(builder: Builder) -> None:
+    raise _Built(builder)
+
+
+def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> bool:
+    """True if the site is nothing but rows of a table."""
+    text = site.file.text
+    # Marks cost time, and only a builder's literals need them.
+    is_bare_row = site.name == SEED and text[site.end - 1] != "}"
+    code = site.code(marked=not is_bare_row)
+    listed = False
+    for use in _USE.finditer(code):
+        class_name = unmarked(use[1])
+        if class_name == "void" or (use[3] == ";" and "template" in code):
+            listed = use[2] is None
+            continue
+        if not class_name.isidentifier():
+            raise NotUnderstood(f"the macro `{words(class_name or SEED)[0]}` is not defined here")
+        if use[3] == "{":
+            _define(site, class_name, code[use.start(2) : group_end(code, use.end() - 1)], interpreter, parts)
+        elif use[3] != ";" or site.name != SEED:
+            _list(site, class_name, interpreter, parts)
+            listed = use[2] is None
+    if SEED not in code and site.name in words(code[: len(site.name) + 2]) and text[site.end - 1] == ")":
+        raise NotUnderstood(f"the macro `{site.name}` is not defined here")
+    return listed
+
+
+def owner_at(view: View, position: int) -> str:
+    owner = outline_of(view.program, view.path).scope_at(position).owner
+    return owner.name if owner else ""
+
+
+def _list(site: Site, class_name: str, interpreter: KernelInterpreter, parts: FileParts) -> None:
+    place = site.place
+    row = Listing(place.path, place.line, site.active, site.condition)
+    parts.table(owner_at(site.view, site.position)).rows.append((class_name, row))
+    if named := CLASS_NAME.fullmatch(class_name):
+        for constant in named.group("provider", "domain"):
+            if constant not in parts.constants:
+                value = interpreter.evaluate(constant, site.frame)
+                parts.constants[constant] = str(value) if isinstance(value, str) else constant
+
+
+def _define(
+    site: Site, class_name: str, function: str, interpreter: KernelInterpreter, parts: FileParts
+) -> None:
+    builder = _run_until_built(site, function, interpreter)
+    program, place = site.view.program, site.place
+    if isinstance(builder, Builder):
+        if isinstance(provider := builder.fields.get("provider"), Unknown) and provider.from_caller:
+            folder = posixpath.dirname(place.path)
+            builder.fields["provider"] = program.remember(
+                ("plugin", folder), partial(_plugin_name, site.view)
+            )
+        kernel = builder.kernel(program, place)
+    else:
+        kernel, builder = builder, Builder()
+    named = CLASS_NAME.fullmatch(class_name)
+    if isinstance(kernel, Unknown):
+        op = builder.named("op") or (named["op"] if named else "")
+        parts.unread.append(Unread(place.path, place.line, kernel.reason, builder.named("provider"), op))
+        parts.undecided.append(class_name)
+        return
+    token = (named and named["token"]) or ""
+    if token or site.terms:
+        kernel = replace(
+            kernel, type_token=token, token_types=types_in_token(token), condition=site.condition
+        )
+    parts.defined.append(Defined(class_name, kernel, site.active))
+
+
+def _run_until_built(site: Site, function: str, interpreter: KernelInterpreter) -> Builder | Unknown:
+    parameters, body = parts_of_function(function)
+    interpreter.on_build = _stop
+    try:
+        result = interpreter.executor.call(parameters, body, site.frame, None)
+    except _Built as built:
+        return built.builder
+    finally:
+        interpreter.on_build = lambda _: None
+    return result if isinstance(result, Unknown) else Unknown("no `KernelDefBuilder` is built here")
+
+
+def _plugin_name(view: View) -> str:
+    """A plugin is told its name at run time, by a factory in its own folder or one above."""
+    program = view.program
+    folder = own = posixpath.dirname(view.path)
+    for _ in range(3):
+        siblings = sorted(path for path in program.sources if posixpath.dirname(path) == folder)
+        for path in program.mentioning("ep_name", siblings):
+            if found := _PLUGIN_NAME.search(program.text(path)):
+                program.trace.add(path)
+                return found[1]
+        folder = posixpath.dirname(folder)
+    return posixpath.basename(own.removesuffix("/kernels"))

@@ -1,0 +1,39 @@
+"""The manifest of a tree, whichever its dialect."""
+
+from kernelgate_config.errors import KernelgateError
+from kernelgate_config.profiles import MXNET, PROFILES, Flags, Profile
+from kernelgate_engine.cache import Cache
+from kernelgate_engine.cpp.survey import Job, survey
+from kernelgate_engine.manifest import files, hash_references, macros
+from kernelgate_engine.manifest.linking import link
+from kernelgate_engine.manifest.parts import FileParts
+from kernelgate_engine.manifest.records import Manifest
+from kernelgate_engine.source.tree import Tree
+
+_KERNELS = Job(
+    "kernels",
+    seeds=(macros.SEED,),
+    hints=("KERNEL", "KernelRegistry", "KernelDefBuilder", "IMLOperatorRegistry", *hash_references.HINTS),
+    shape=FileParts,
+    reader=files.file_reader,
+)
+
+
+def detect_profile(tree: Tree) -> Profile:
+    for profile in PROFILES:
+        if any(path.startswith(profile.markers) for path in tree.entries):
+            return profile
+    raise KernelgateError(
+        "found no kernel registrations, since this is not a tree of ONNX Runtime or MXNet; "
+        "name a clone of one with --repo"
+    )
+
+
+def read_manifest(tree: Tree, profile: Profile, flags: Flags, cache: Cache) -> Manifest:
+    """`flags` overrides the profile's."""
+    if profile.dialect == MXNET.dialect:
+        from kernelgate_engine.manifest.mxnet.reader import read_mxnet
+
+        return read_mxnet(tree, profile, flags, cache)
+    found = survey(tree, profile, flags, cache, _KERNELS)
+    return link(found.results, found.unread, profile)
