@@ -26,4 +26,5 @@ def concerns(change: Change) -> bool:
 
 
 def _matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(path, pattern) for pattern in patterns)
+    """`*` crosses folders, and a leading `**/` may stand for none."""
+    return any(fnmatchcase(name, pattern) for pattern in patterns for name in (path, f"/{path}"))

@@ -1,0 +1,1 @@
+"""How many small breaks of the training Python the training checks catch."""
