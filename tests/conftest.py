@@ -42,3 +42,27 @@ def service(shared_service):
     """One server and worker for all tests. Each test makes a repository of its own."""
     yield shared_service
     shared_service.github.clear_faults()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.servers import Postgres
+
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.full)])
+def any_store(request, tmp_path):
+    """An empty store, on each kind of database."""
+    from kernelgate_bot.store import Store
+
+    on_disk = request.param == "sqlite"
+    url = (
+        f"sqlite:///{tmp_path / 'store.db'}"
+        if on_disk
+        else request.getfixturevalue("postgres").new_database()
+    )
+    with Store.open(url) as store:
+        store.migrate()
+        yield store

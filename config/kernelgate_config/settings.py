@@ -113,7 +113,7 @@ class Settings(BaseSettings):
         parts = urlsplit(url.strip())
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
             raise ValueError("it must be an http or https URL, with no user or password in it")
-        return url.strip().rstrip("/")
+        return PUBLIC_GITHUB if parts.hostname == "github.com" else url.strip().rstrip("/")
 
     @property
     def github_web_url(self) -> str:
@@ -122,20 +122,12 @@ class Settings(BaseSettings):
         return self.github_url.replace("://api.", "://", 1)
 
     @property
-    def graphql_url(self) -> str:
-        return f"{self.github_url.removesuffix('/v3')}/graphql"
-
-    @property
     def home(self) -> Path:
         return home_folder()
 
     @property
     def mirrors_folder(self) -> Path:
         return self.home / "mirrors"
-
-    @property
-    def runtimes_folder(self) -> Path:
-        return self.home / "runtimes"
 
     @property
     def needs_set_up(self) -> bool:

@@ -63,6 +63,11 @@ class Reviews:
         of_head = [reviews.c.head_sha == head_sha] if head_sha else []
         return self._newest(is_about(reviews, target), reviews.c.check == check, *of_head)
 
+    def as_of(self, target: Target, moment: float) -> StoredReview | None:
+        """What the main check showed at that time."""
+        by_then = reviews.c.created_at <= moment
+        return self._newest(is_about(reviews, target), reviews.c.check == _MAIN_CHECK, by_then)
+
     def recent(self, limit: int, before: int | None = None) -> list[ReviewSummary]:
         query = select(*(column for column in reviews.c if column.name not in ("report", "detail")))
         if before is not None:
