@@ -106,18 +106,22 @@ def _with_unrun_code(trial: Trial, checks: list[Check]) -> Iterator[Check]:
         else:
             yield check
     if unrun and trial.change:
-        artifact = trial.change.policy.smoke.artifact
-        advice = (
-            f"No wheel from the artifact `{artifact}` was at hand for this head."
-            if artifact
-            else "To test it, have CI upload its wheel, and name that artifact as `smoke.artifact` in the policy."
-        )
-        detail = (
-            f"The change's C++ was not run: a release wheel does not hold it. {advice} "
-            "Locally, give a wheel that you built to `--runtime`."
-        )
-        others = f" and {counted(len(unrun) - 1, 'other file')}" if len(unrun) > 1 else ""
-        yield Check("native-code", unrun[0] + others, "error", detail)
+        yield unrun_code(trial.change, unrun)
+
+
+def unrun_code(change: Change, unrun: Sequence[str]) -> Check:
+    artifact = change.policy.smoke.artifact
+    advice = (
+        f"No wheel from the artifact `{artifact}` was at hand for this head."
+        if artifact
+        else "To test it, have CI upload its wheel, and name that artifact as `smoke.artifact` in the policy."
+    )
+    detail = (
+        f"The change's C++ was not run: a release wheel does not hold it. {advice} "
+        "Locally, give a wheel that you built to `--runtime`."
+    )
+    others = f" and {counted(len(unrun) - 1, 'other file')}" if len(unrun) > 1 else ""
+    return Check("native-code", unrun[0] + others, "error", detail)
 
 
 def _notes(trial: Trial) -> Iterator[str]:

@@ -13,7 +13,7 @@ from kernelgate_engine.policy import read_policy
 from kernelgate_engine.report import markdown as md
 from kernelgate_engine.smoke.change import Change, read_change
 from kernelgate_engine.smoke.records import SmokeReport
-from kernelgate_engine.smoke.run import run_suite
+from kernelgate_engine.smoke.run import run_suite, unrun_code
 from kernelgate_engine.smoke.sandbox import Sandbox, sandbox_problem
 from kernelgate_workers.github.app import client_for
 from kernelgate_workers.github.client import Client
@@ -169,7 +169,13 @@ class _Run:
         return builds
 
     def _tested(self, change: Change, builds: Builds) -> SmokeReport:
-        suite = SUITES[self.wanted.suite].suite
+        offered = SUITES[self.wanted.suite]
+        suite = offered.suite
+        has_subject = builds.artifacts or offered.needs_release(change) or change.edited_workflows
+        if not has_subject and not sandbox_problem():
+            # Most pull requests change only C++, and it takes no runtime to say that it was not run.
+            unrun = suite.native(change)
+            return SmokeReport(suite.name, checks=(unrun_code(change, unrun),) if unrun else ())
         package = suite.packages[change.profile.dialect]
         with tempfile.TemporaryDirectory(prefix="artifacts-", dir=_downloads_folder(self.context)) as folder:
             head_wheel = fetch_wheel(self.github, builds.artifacts, package, Path(folder, "head"))

@@ -16,10 +16,11 @@ class Offered(NamedTuple):
     suite: Suite
     concerns: Callable[[Change], bool]
     is_enabled: Callable[[Policy], bool]
+    needs_release: Callable[[Change], bool] = lambda change: True
 
 
 SUITES: dict[SuiteName, Offered] = {
-    "graph": Offered(graph.SUITE, graph.concerns, lambda policy: policy.smoke.graph),
+    "graph": Offered(graph.SUITE, graph.concerns, lambda policy: policy.smoke.graph, graph.needs_release),
     "training": Offered(training.SUITE, training.concerns, lambda policy: policy.training.enabled),
 }
 

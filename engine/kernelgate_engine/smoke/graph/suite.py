@@ -25,8 +25,12 @@ PROVIDERS_THAT_RUN = ("CPUExecutionProvider", "cpu")
 
 def concerns(change: Change) -> bool:
     """Whether the graph checks have anything to say about a change."""
-    has_subject = change.native_paths or _changed_models(change) or SUITE.changed_python(change)
-    return change.policy.smoke.graph and bool(has_subject)
+    return change.policy.smoke.graph and bool(change.native_paths or needs_release(change))
+
+
+def needs_release(change: Change) -> bool:
+    """Whether there is anything to run where no wheel was built from the change."""
+    return bool(_changed_models(change) or SUITE.changed_python(change))
 
 
 def _run(trial: Trial) -> Iterator[Check]:
