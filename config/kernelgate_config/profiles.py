@@ -18,6 +18,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     """Glob patterns of sources that are no part of the runtime."""
     despite_ignored: tuple[str, ...] = ()
     """Folders that are read although a pattern matches them."""
+    schema_roots: tuple[str, ...] = ()
+    """Where the tree's own operator schemas are, with the headers that they are written with."""
     flags: Flags = {}
     run_time_registrars: tuple[str, ...] = ()
     """Paths of the code that registers what no source decides: custom operators and fused nodes."""
@@ -50,6 +52,12 @@ ONNX_RUNTIME = Profile(
         "*/GeneratedShaders/*",
     ),
     despite_ignored=("onnxruntime/test/autoep/library/",),
+    schema_roots=(
+        "include/onnxruntime/core/graph/",
+        "onnxruntime/core/graph/",
+        "onnxruntime/core/session/environment.",
+        "orttraining/orttraining/core/graph/",
+    ),
     flags={
         "ENABLE_TRAINING_OPS": 1,
         "ENABLE_CUDA_NHWC_OPS": 1,

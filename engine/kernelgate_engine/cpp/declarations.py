@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator, Set
+from functools import partial
 from typing import Literal, NamedTuple
 
-from kernelgate_engine.cpp.code import NOT_CODE
+from kernelgate_engine.cpp.code import NOT_CODE, is_word
 from kernelgate_engine.cpp.limits import Abandoned
 from kernelgate_engine.cpp.outline import Outline, Scope, head_before
 from kernelgate_engine.cpp.program import COMPILED, Program, nearest
@@ -17,6 +17,8 @@ from kernelgate_engine.cpp.view import View
 
 Kind = Literal["variable", "function", "prototype", "alias", "class", "enumerator"]
 
+_FOLLOWER = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;]|:(?!:))")
+_FOLLOWER_IN_ENUM = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;,}]|:(?!:))")
 _QUALIFIERS = re.compile(r"((?:\w+\s*::\s*)*)$")
 _ENDS_A_TYPE = re.compile(r"(?:\w|(?<!-)>|[\w>\s][&*]+)\s*$")
 _TYPE_IN_HEAD = re.compile(
@@ -58,6 +60,7 @@ def find(view: View, position: int, qualified: tuple[str, ...]) -> list[Declarat
     found = view.program.remember((view, "find", qualified), partial(_visible, view, qualified))
     if len(found) < 2:
         return found
+    view.has_ambiguous_names |= len({each.scope for each in found}) > 1
     here = outline_of(view.program, view.path).scope_at(position).path
     return sorted(found, key=lambda each: (_distance(each, here, qualified), each.path != view.path))
 
@@ -82,28 +85,25 @@ def definitions_of(view: View, prototype: Declaration) -> list[Declaration]:
 def _visible(view: View, qualified: tuple[str, ...]) -> list[Declaration]:
     program, name = view.program, qualified[-1]
     program.trace.add(name)
-    paths = [view.path, *sorted(_headers_mentioning(view, qualified))]
-    found = list(_active(view, paths, name))
-    if len(qualified) == 1:
-        return found
-    # A qualifier may be an alias or a macro, which is not followed.
-    return [each for each in found if each.scope[-1:] == qualified[-2:-1]] or found[: len(found) == 1]
-
-
-def _headers_mentioning(view: View, qualified: tuple[str, ...]) -> set[str]:
-    program, name = view.program, qualified[-1]
-    searched, mentioning = program.remember(("mentions", name), lambda: (set[str](), set[str]()))
     headers = view.headers()
+    if len(qualified) > 1:
+        near = _among(program, headers, "mention", qualified[-2])
+        paths = [view.path, *sorted(_among(program, near, "declare", name))]
+        if found := [each for each in _active(view, paths, name) if each.scope[-1:] == qualified[-2:-1]]:
+            return found
+    found = list(_active(view, [view.path, *sorted(_among(program, headers, "declare", name))], name))
+    # A qualifier may be an alias or a macro, which is not followed.
+    return found if len(qualified) == 1 else found[: len(found) == 1]
+
+
+def _among(program: Program, headers: Set[str], relation: Literal["mention", "declare"], name: str) -> set[str]:
+    """Each header is searched once for a name, however many files include it."""
+    searched, found = program.remember((relation, name), lambda: (set[str](), set[str]()))
     if fresh := headers - searched:
-        mentioning.update(
-            path for path in program.mentioning(name, fresh) if _may_declare(program, path, name)
-        )
+        mentioning = program.mentioning(name, fresh)
+        found.update(path for path in mentioning if relation == "mention" or declared_in(program, path, name))
         searched |= fresh
-    return mentioning & headers
-
-
-def _may_declare(program: Program, path: str, name: str) -> bool:
-    return bool(declared_in(program, path, name))
+    return found & headers
 
 
 def _active(view: View, paths: Iterable[str], name: str) -> Iterator[Declaration]:
@@ -121,18 +121,20 @@ def _distance(
     return here[: len(home)] != home, -len(home)
 
 
-@lru_cache(maxsize=4096)
-def _followed(name: str, more_signs: str) -> re.Pattern[str]:
-    """The name, where what stands before and after it allows a declaration."""
-    word = re.escape(name)
-    return re.compile(rf"{word}(?<![\w(.<]{word})(?:\s|//.*)*+(?:final\s*)?([=({{\[;{more_signs}]|:(?!:))")
+def _occurrences(text: str, name: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(name, at + 1)) >= 0:
+        yield at
 
 
 def _search(program: Program, path: str, name: str) -> Iterator[Declaration]:
     file = program.file(path)
-    followed = _followed(name, ",}" if "enum " in file.text else "")
-    for follower in followed.finditer(file.text):
-        at = follower.start()
+    text = file.text
+    follows = _FOLLOWER_IN_ENUM if "enum " in text else _FOLLOWER
+    for at in _occurrences(text, name):
+        follower = follows.match(text, at + len(name))
+        if not follower or is_word(before := text[at - 1 : at]) or before in ("(", ".", "<"):
+            continue
         scope = outline_of(program, path).scope_at(at)
         if scope.kind == "enum" and follower[1] in "=,}":
             if head_before(file, at).rstrip()[-1:] in ("", ",") and file.is_code(at):
@@ -154,7 +156,7 @@ def _declaration(
     if not _ENDS_A_TYPE.search(written[-8:]) or "=" in written or head.count("(") != head.count(")"):
         return
     start = at + len(name)
-    end, has_body = _extent(file, start)
+    end, has_body = extent(file, start)
     last_word = written.split()[-1]
     kind: Kind
     if last_word == "using" or "typedef" in written.split():
@@ -173,7 +175,7 @@ def _declaration(
     yield Declaration(kind, name, file.path, inside, parts["template"], written, start, end)
 
 
-def _extent(file: SourceFile, position: int) -> tuple[int, bool]:
+def extent(file: SourceFile, position: int) -> tuple[int, bool]:
     """Where the declaration ends, before its `;`, and whether it ends in braces."""
     assigns = file.text[position : position + 64].lstrip().startswith("=")
     while found := _BODY_OR_END.search(file.text, position):

@@ -12,6 +12,7 @@ PASSED_THROUGH = frozenset(
         *("int", "size_t", "int32_t", "int64_t", "uint32_t", "uint64_t"),
     )
 )
+NPOS = (1 << 64) - 1
 _ITSELF = ("c_str", "data", "value", "get", "release")
 _NO_EFFECT = ("reserve", "shrink_to_fit")
 
@@ -36,6 +37,8 @@ def construct(name: str, arguments: list[Value]) -> Value:
             return str(number)
         case "begin" | "end" | "size", [list() as items]:
             return call_method(items, name, [])
+        case "remove_if", [Cursor(items, first), Cursor(_, last), test] if callable(test):
+            return _remove_if(items, first, last, [test([item]) for item in items[first:last]])
         case "optional", []:
             return None
         case "string", []:
@@ -43,6 +46,14 @@ def construct(name: str, arguments: list[Value]) -> Value:
         case _, [only] if name in PASSED_THROUGH:
             return only
     return NotImplemented
+
+
+def _remove_if(items: list[Value], first: int, last: int, verdicts: list[Value]) -> Value:
+    if unknown := first_unknown(verdicts):
+        return unknown
+    kept = [item for item, removed in zip(items[first:last], verdicts, strict=True) if not removed]
+    items[first : first + len(kept)] = kept
+    return Cursor(items, first + len(kept))
 
 
 def call_method(target: Value, method: str, arguments: list[Value]) -> Value:
@@ -56,6 +67,8 @@ def call_method(target: Value, method: str, arguments: list[Value]) -> Value:
         return _list_method(target, method, arguments)
     if isinstance(target, str) and method in ("size", "length", "empty"):
         return not target if method == "empty" else len(target)
+    if isinstance(target, str) and method == "find" and len(arguments) == 1 and isinstance(arguments[0], str):
+        return target.find(arguments[0]) % (NPOS + 1)
     return Unknown(f"`{method}` is not evaluated")
 
 
@@ -79,6 +92,8 @@ def _list_method(items: list[Value], method: str, arguments: list[Value]) -> Val
             items += source[first:last]
         case "insert", [Cursor(_, at), item]:
             items[at:at] = item if isinstance(item, Braced) else [item]
+        case "erase", [Cursor(_, first), Cursor(_, last)]:
+            del items[first:last]
         case "clear", []:
             items.clear()
         case _ if method not in _NO_EFFECT:

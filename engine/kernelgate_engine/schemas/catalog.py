@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from kernelgate_config.profiles import MXNET, Flags, Profile
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.manifest.records import Manifest, Place, Unread
+from kernelgate_engine.schemas.own import read_own
 from kernelgate_engine.schemas.pin import DEPENDENCIES, pinned_schemas, read_pin
 from kernelgate_engine.schemas.records import Pin, Schema, UnreadSchema
 from kernelgate_engine.schemas.standard import load_standard
@@ -104,5 +105,5 @@ def read_schemas(tree: Tree, profile: Profile, flags: Flags, manifest: Manifest,
         return Catalog((), Pin("", {}))
     standard = load_standard(cache)
     pin = read_pin(tree, manifest, standard)
-    unread = [UnreadSchema(Place(profile.source_roots[0], 1), "the tree's own schemas are not read")]
-    return Catalog(pinned_schemas(tree, pin, standard), pin, unread, standard.schemas)
+    own, unread = read_own(tree, profile, flags, standard.schemas, cache)
+    return Catalog([*own, *pinned_schemas(tree, pin, standard)], pin, unread, standard.schemas)

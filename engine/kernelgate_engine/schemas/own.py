@@ -1,0 +1,101 @@
+"""The schemas that a tree defines in its own C++."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from kernelgate_config.profiles import Flags, Profile
+from kernelgate_engine.cache import Cache
+from kernelgate_engine.cpp.survey import Job, survey
+from kernelgate_engine.manifest.records import ONNX_DOMAIN, Place
+from kernelgate_engine.schemas.parts import Call, FileSchemas, SetKey
+from kernelgate_engine.schemas.records import Schema, UnreadSchema
+from kernelgate_engine.source.tree import Tree
+
+if TYPE_CHECKING:
+    from kernelgate_engine.cpp.program import Program
+    from kernelgate_engine.cpp.sites import SiteFinder
+    from kernelgate_engine.cpp.view import View
+
+# The manifest has every provider's kernels, so the schemas that come with a provider are there too.
+_PROVIDER_FLAGS = {"USE_DML": 1}
+_ONNX_OWNERS = {"Onnx": ONNX_DOMAIN, "OnnxML": "ai.onnx.ml"}
+
+
+def _file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FileSchemas | None]:
+    from kernelgate_engine.schemas.files import file_reader
+
+    return file_reader(program, finder)
+
+
+_SCHEMAS = Job(
+    "schemas",
+    seeds=(
+        "OpSchemaRegisterOnce",
+        "RegisterSchema",
+        "GetOpSchema",
+        "ONNX_OPERATOR_SCHEMA",
+        "ONNX_OPERATOR_SET_SCHEMA",
+        "ONNX_OPERATOR_SET_SCHEMA_EX",
+    ),
+    hints=("SCHEMA", "Schema"),
+    shape=FileSchemas,
+    reader=_file_reader,
+    chained=True,
+)
+
+
+def read_own(
+    tree: Tree, profile: Profile, flags: Flags, standard: Sequence[Schema], cache: Cache
+) -> tuple[list[Schema], list[UnreadSchema]]:
+    narrowed = replace(profile, source_roots=profile.schema_roots)
+    found = survey(tree, narrowed, {**_PROVIDER_FLAGS, **flags}, cache, _SCHEMAS)
+    schemas, unread = _link(list(found.results.values()), standard)
+    return schemas, unread + [UnreadSchema(Place(each.path, each.line), each.reason) for each in found.unread]
+
+
+def _link(files: list[FileSchemas], standard: Sequence[Schema]) -> tuple[list[Schema], list[UnreadSchema]]:
+    defined = [each for file in files for each in file.defined]
+    unread = [each for file in files for each in file.unread]
+    listed = {key for file in files for key in file.listed}
+    never_called = _never_called(call for file in files for call in file.calls)
+    own = {each.key: each.schema for each in defined}
+    onnx = {(each.domain, each.op, each.since): each for each in standard}
+
+    def original(key: SetKey) -> Schema | None:
+        return own.get(key) or onnx.get((_ONNX_OWNERS.get(key.owner, ""), key.op, key.since))
+
+    schemas = []
+    for each in defined:
+        schema = each.schema
+        if each.copy_of:
+            if not (copied := original(each.copy_of)):
+                reason = f"it is a copy of `{each.copy_of.op}` {each.copy_of.since}, which is not known"
+                unread.append(UnreadSchema(schema.place or Place("", 1), reason, schema.domain, schema.op))
+                continue
+            schema = replace(
+                schema, inputs=copied.inputs, outputs=copied.outputs, type_parameters=copied.type_parameters
+            )
+        if each.function in never_called or (each.key and each.key not in listed):
+            schema = replace(schema, active=False)
+        schemas.append(schema)
+    return schemas, unread
+
+
+def _never_called(calls: Iterable[Call]) -> set[str]:
+    """The functions whose every call is out of the build. One with no call in sight is taken as called."""
+    by_callee = defaultdict(list)
+    for call in calls:
+        by_callee[call.callee].append(call)
+    found: set[str] = set()
+    while fresh := {
+        callee
+        for callee in by_callee.keys() - found
+        if all(not call.active or call.caller in found for call in by_callee[callee])
+    }:
+        found |= fresh
+    return found
