@@ -43,6 +43,20 @@ class Executor:
         code = view.program.remember((view, function), partial(view.code, function.start, function.end))
         return parts_of_function(code)
 
+    def with_defaults(
+        self, prototype: Declaration, template_arguments: tuple[Value, ...], arguments: list[Value], view: View
+    ) -> tuple[tuple[Value, ...], list[Value]]:
+        """Defaults are written where a function is first declared, and not again where it is defined."""
+        frame = Frame(view.of(prototype.path), prototype.start)
+        if "=" in (prototype.template or ""):
+            frame = self._interpreter.types.bind(prototype, template_arguments, frame)
+            template_arguments = tuple(frame.variables.values()) if frame.variables else ()
+        if "(" in frame.view.file.text[prototype.start : prototype.end]:
+            omitted = parse_list(self.signature(prototype, view)[0])[len(arguments) :]
+            defaults = [each for written in omitted for each in declared(written) if each.initial is not None]
+            arguments = [*arguments, *(self._interpreter.binder.initial(each, frame) for each in defaults)]
+        return template_arguments, arguments
+
     def call_function(
         self, function: Declaration, template_arguments: Sequence[Value], arguments: list[Value], view: View
     ) -> Value:

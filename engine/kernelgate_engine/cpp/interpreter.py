@@ -63,10 +63,13 @@ class Interpreter:
     def call_declared(self, name: syntax.Name, arguments: list[Value], frame: Frame) -> Value:
         """Calls a function of the tree, or makes one of its structs."""
         found = declarations.find(frame.view, frame.position, name.path)
-        if found and all(each.kind == "prototype" for each in found):
-            found = declarations.definitions_of(frame.view, found[0])
-        result: Value = Unknown(f"no definition of `{'::'.join(name.path)}` was found in the tree")
         template_arguments = self.types.arguments(name, frame) if found else ()
+        if prototypes := [each for each in found if each.kind == "prototype"]:
+            template_arguments, arguments = self.executor.with_defaults(
+                prototypes[0], template_arguments, arguments, frame.view
+            )
+            if len(prototypes) == len(found):
+                found = declarations.definitions_of(frame.view, found[0])
         for declaration in found:
             if declaration.kind in ("class", "alias"):
                 return self.binder.construct(self.types.of_name(name, frame), Braced(arguments), frame)
@@ -76,7 +79,7 @@ class Interpreter:
                 called = self.executor.call_function(declaration, template_arguments, arguments, frame.view)
                 if called is not NotImplemented:
                     return called
-        return result
+        return Unknown(f"no definition of `{'::'.join(name.path)}` was found in the tree")
 
     def _name(self, name: syntax.Name, frame: Frame) -> Value:
         last = name.path[-1]

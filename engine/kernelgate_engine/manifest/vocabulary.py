@@ -22,6 +22,7 @@ _ELEMENT_ENUMERATOR = re.compile(r"(?:ONNX_TENSOR_ELEMENT_DATA_TYPE|TensorProto_
 _PLAIN_TYPES = ("TypeList", "MLDataType", "Tensor", "TensorSeq", "KernelCreateInfo", "Status")
 _LIBRARY_CONSTANTS = {"INT_MAX": (1 << 31) - 1}
 
+_NEW_BUILDER = ("KernelDefBuilder", "KernelDefBuilder::Create", "Provider_KernelDefBuilder::Create")
 _SPELLINGS = {
     "GetTensorType": "tensor({})",
     "GetSparseTensorType": "sparse_tensor({})",
@@ -40,9 +41,8 @@ class KernelInterpreter(Interpreter):
     def __init__(self, methods: Mapping[str, Builtin], more_functions: Mapping[str, Builtin]) -> None:
         self.on_build: Callable[[Builder], None] = lambda _: None
         functions: dict[str, Builtin] = {
-            "KernelDefBuilder": lambda _: self._builder(),
-            "KernelDefBuilder::Create": lambda _: self._builder(),
-            "KernelCreateInfo": lambda call: self.each(call.arguments[:1] or ("nullptr",), call.frame)[0],
+            **dict.fromkeys(_NEW_BUILDER, lambda _: self._builder()),
+            **dict.fromkeys(("KernelCreateInfo", "Provider_KernelCreateInfo"), self._first_argument),
             "GetType": lambda call: container(self._template_arguments(call, 1)[0]),
             "MLOperatorEdgeDescription": lambda call: self.each(call.arguments, call.frame),
             "GetOptionalType": self._optional,
@@ -81,6 +81,10 @@ class KernelInterpreter(Interpreter):
 
     def _builder(self) -> Builder:
         return Builder(lambda builder: self.on_build(builder))
+
+    def _first_argument(self, call: Invocation) -> Value:
+        """A kernel's definition. The function that constructs it is never looked at."""
+        return self.evaluate(call.arguments[0], call.frame) if call.arguments else None
 
     def _template_arguments(self, call: Invocation, count: int) -> tuple[Value, ...]:
         arguments = self.types.arguments(call.name, call.frame)
