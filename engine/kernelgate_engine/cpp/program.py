@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from fnmatch import translate
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cpp import conditions
@@ -65,7 +65,7 @@ class Program:
         self._resolved: dict[str, str | None] = {}
         self._macros: dict[tuple[str, int], Macro] = {}
         self._in_profile_build: dict[str, bool] = {}
-        self._remembered: dict[Hashable, tuple[object, set[str]]] = {}
+        self._remembered: dict[Hashable, tuple[Any, set[str]]] = {}
 
     def load(self, paths: Iterable[str]) -> None:
         """Reads in one batch those that are not read yet."""
@@ -118,9 +118,10 @@ class Program:
                 self._computing.remove(key)
                 outer |= self.trace
                 self.trace = outer
+        value: Result
         value, trace = self._remembered[key]
         outer |= trace
-        return cast(Result, value)
+        return value
 
     def resolve(self, includer: str, spelling: str) -> str | None:
         """Only files of the tree are ever found."""

@@ -6,9 +6,11 @@ Another tree starts from the most similar one that is kept.
 
 from __future__ import annotations
 
+import gc
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -83,13 +85,26 @@ def survey(tree: Tree, profile: Profile, flags: Flags, cache: Cache, job: Job[Re
     known = shelf.closest()
     if known.sources != program.sources or known.flags != program.flags:
         update = _Update(program, job, known)
-        known = update.run()
+        with _no_collection():
+            known = update.run()
         shelf.keep(known, update.is_worth_keeping)
     readings = sorted(known.readings.items())
     return Survey(
         {path: reading.result for path, reading in readings if reading.result is not None},
         tuple(reading.fault for _, reading in readings if reading.fault),
     )
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Nearly all that a reading allocates lives until its end, so looking for cycles only takes time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Shelf(Generic[Result]):

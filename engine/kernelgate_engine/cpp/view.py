@@ -29,6 +29,8 @@ class View:
         self.assumed = assumed
         self.omitted: list[tuple[int, int]] = []
         """Ranges that `code` leaves out, since something else has read them."""
+        self.has_ambiguous_names = False
+        """What some name means depends on where in the file it stands."""
         self._denied = frozenset(map(negation, assumed))
 
     @classmethod
