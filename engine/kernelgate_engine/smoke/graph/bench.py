@@ -25,6 +25,8 @@ from kernelgate_engine.smoke.sandbox import Limits, Sandbox
 
 GUESTS = "kernelgate_engine.smoke.graph.guest"
 MAX_MODEL_BYTES = 256 << 20
+# glibc then overwrites freed and new memory, so that a pass which reads it fails on every run.
+POISONED_MEMORY = {"GLIBC_TUNABLES": "glibc.malloc.perturb=165"}
 AUTHOR_LIMITS = Limits(seconds=180, output=4 * MAX_MODEL_BYTES)
 RUNNER_LIMITS = Limits(output=2 * MAX_MODEL_BYTES)
 
@@ -37,7 +39,9 @@ class Bench:
     def __init__(
         self, sandbox: Sandbox, runtime: Runtime, author: Guest, limits: Limits = RUNNER_LIMITS
     ) -> None:
-        self._runner = Guest(sandbox, runtime.interpreter, f"{GUESTS}.runner", limits)
+        self._runner = Guest(
+            sandbox, runtime.interpreter, f"{GUESTS}.runner", limits, environment=POISONED_MEMORY
+        )
         self._author = author
         self._last_blamed = ""
 

@@ -8,7 +8,8 @@ RARE_ACTIVATIONS = ("Elu", "Selu", "Softplus", "Softsign", "ThresholdedRelu")
 
 def activation(g: Builder, op: str, x: str) -> str:
     if op == "Clip":
-        return g.Clip(x, g.vary("min", -0.5, None, 0.3), g.vary("max", 0.8, None, -0.7))
+        low = g.input([]) if g.flag("min_at_run_time") else g.vary("min", -0.5, None, 0.3)
+        return g.Clip(x, low, g.vary("max", 0.8, None, -0.7))
     if op == "HardSigmoid":
         return g.HardSigmoid(x, alpha=(0.3, None), beta=(0.4, None))
     if op == "Selu":

@@ -11,6 +11,7 @@ from kernelgate_engine.smoke.graph.generate.draft import Array, Body, Dimensions
 from kernelgate_engine.smoke.graph.records import Expectation
 
 T = TypeVar("T")
+Kind = Literal["each", "vary", "setting", "type"]
 Shape = Sequence[int]
 Operand = str | float | Sequence[int] | Array | None
 """A value's name, a scalar of the graph's type, a list of int64, a constant, or an input that is left out."""
@@ -19,7 +20,7 @@ DIMENSIONS: tuple[Dimensions, ...] = ("static", "symbolic", "unnamed")
 
 
 class Choice(NamedTuple):
-    kind: Literal["each", "vary", "setting"]
+    kind: Kind
     values: Sequence[Any]
 
 
@@ -38,7 +39,7 @@ class Builder:
         self._constants: dict[str, Array] = {}
         self._count = 0
         self.opset = self._choose("setting", "opset", opsets)
-        self.type = self._choose("setting", "type", types)
+        self.type = self._choose("type", "type", types)
 
     def each(self, name: str, *values: T) -> T:
         """A choice that is crossed with every other."""
@@ -131,7 +132,7 @@ class Builder:
             self.has_reference,
         )
 
-    def _choose(self, kind: Literal["each", "vary", "setting"], name: str, values: Sequence[T]) -> T:
+    def _choose(self, kind: Kind, name: str, values: Sequence[T]) -> T:
         self.choices.setdefault(name, Choice(kind, values))
         return values[min(self._picks.get(name, 0), len(values) - 1)]
 

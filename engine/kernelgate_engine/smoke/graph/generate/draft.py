@@ -14,6 +14,7 @@ from kernelgate_engine.smoke.graph.records import Expectation
 Array = NDArray[Any]
 Dimensions = Literal["static", "symbolic", "unnamed"]
 
+FIRST_WITH_FUNCTIONS = 8
 ML_DOMAIN = "ai.onnx.ml"
 SIGNED = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT8, TensorProto.INT32, TensorProto.INT64)
 # For each type, a consumer that loses nothing and that no pass removes.
@@ -55,6 +56,7 @@ class Draft:
     dimensions: Dimensions = "static"
     expectation: Expectation | None = None
     has_reference: bool = True
+    in_function: bool = False
 
     @property
     def results(self) -> tuple[str, ...]:
@@ -72,10 +74,11 @@ def to_model(draft: Draft) -> onnx.ModelProto | None:
     opsets = [helper.make_opsetid("", draft.opset)]
     if any(node.domain for node in graph.node):
         opsets.append(helper.make_opsetid(ML_DOMAIN, 4))
-    version = helper.find_min_ir_version_for(opsets)
+    version = max(helper.find_min_ir_version_for(opsets), FIRST_WITH_FUNCTIONS)
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=version)
     try:
         model = onnx.shape_inference.infer_shapes(
-            helper.make_model(graph, opset_imports=opsets, ir_version=version),
+            model,
             check_type=True,
             strict_mode=True,
         )
@@ -87,6 +90,8 @@ def to_model(draft: Draft) -> onnx.ModelProto | None:
     }
     if not types.keys() >= set(draft.results):
         return None
+    if draft.in_function:
+        _move_into_function(model, draft)
     for name in draft.consumed:
         consumer = CONSUMERS.get(types[name].tensor_type.elem_type, "Identity")
         model.graph.node.append(helper.make_node(consumer, [name], [f"{name}_out"]))
@@ -96,6 +101,15 @@ def to_model(draft: Draft) -> onnx.ModelProto | None:
     # The runtime's own inference is under test too.
     del model.graph.value_info[:]
     return model
+
+
+def _move_into_function(model: onnx.ModelProto, draft: Draft) -> None:
+    signature = list(draft.inputs | draft.constants), draft.results
+    function = helper.make_function("local", "Pattern", *signature, model.graph.node, model.opset_import)
+    model.functions.append(function)
+    model.opset_import.add(domain=function.domain, version=1)
+    del model.graph.node[:]
+    model.graph.node.append(helper.make_node(function.name, *signature, domain=function.domain))
 
 
 def _nodes(nodes: Iterable[Node]) -> list[onnx.NodeProto]:
@@ -121,9 +135,9 @@ def _attribute(name: str, value: Any) -> onnx.AttributeProto:
 def _declared(name: str, value: Array, draft: Draft) -> onnx.ValueInfoProto:
     if draft.dimensions == "static" or name in draft.constants:
         return _value(name, value, value.shape)
-    return _value(
-        name, value, [f"n{size}" if draft.dimensions == "symbolic" else None for size in value.shape]
-    )
+    if draft.dimensions == "unnamed":
+        return _value(name, value, [None] * value.ndim)
+    return _value(name, value, [*(f"n{size}" for size in value.shape[:2]), *value.shape[2:]])
 
 
 def _value(name: str, example: Array, shape: Iterable[int | str | None]) -> onnx.ValueInfoProto:

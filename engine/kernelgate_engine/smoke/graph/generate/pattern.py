@@ -19,6 +19,7 @@ T = TypeVar("T")
 Write = Callable[[Builder], str | Sequence[str]]
 Picks = dict[str, int]
 
+MOST_TWISTS = 60
 OPSETS = (17, 11, 19, 21, 23)
 FLOATS = ("float32", "float64", "float16")
 NUMBERS = (*FLOATS, "int32", "int64")
@@ -43,25 +44,25 @@ class Pattern:
     pairs: int
     """How many variants depart in two of the pattern's own choices."""
     twisted: int
-    """How many have a twist, or another opset, type or kind of dimension."""
+    """How many twists the forms after the first share among them, and how many other types."""
 
     @property
     def name(self) -> str:
         return self.write.__name__.replace("_", "-")
 
     def variants(self) -> list[Variant]:
-        forms = list(self._forms({}))
-        singles = [self._build(picks) for form in forms for picks in _departures(form, "vary")]
-        pairs = {frozenset(p.items()): p for single in singles for p in _departures(single, "vary")}
-        chosen = [built.variant for built in (*forms, *singles)]
-        chosen += [self._build(picks).variant for picks in self._sample(list(pairs.values()), self.pairs)]
-        settings = [self._build(picks).variant for form in forms for picks in _departures(form, "setting")]
-        twisted = [
-            Variant(", ".join(filter(None, (form.variant.label, label))), draft)
-            for form in forms
-            for label, draft in twists(form.variant.draft)
+        """Every form, and every single departure from it; the twists of the first form; samples of the rest."""
+        first, *others = forms = list(self._forms({}))
+        singles = [self._build(picks) for picks in _departures(forms, "vary")]
+        picks = [
+            *_departures([first], "setting", "type"),
+            *self._sample(_departures(others, "type"), self.twisted),
+            *self._sample(_departures(others, "setting"), self.twisted // 2),
+            *self._sample(_departures(singles, "vary"), self.pairs),
+            *self._sample(_departures(singles, "setting", "type"), self.pairs // 3),
         ]
-        chosen += self._sample(settings, self.twisted // 3) + self._sample(twisted, self.twisted)
+        chosen = [built.variant for built in (*forms, *singles, *map(self._build, picks))]
+        chosen += self._sample(_twisted([first]), MOST_TWISTS) + self._sample(_twisted(others), self.twisted)
         return list({variant.label: variant for variant in chosen}.values())
 
     def _forms(self, picks: Picks) -> Iterator[_Built]:
@@ -90,7 +91,7 @@ class Pattern:
 
 
 def pattern(
-    opsets: Sequence[int] = OPSETS, types: Sequence[str] = FLOATS, pairs: int = 20, twisted: int = 36
+    opsets: Sequence[int] = OPSETS, types: Sequence[str] = FLOATS, pairs: int = 20, twisted: int = 14
 ) -> Callable[[Write], Pattern]:
     return lambda write: Pattern(write, opsets, types, pairs, twisted)
 
@@ -105,7 +106,20 @@ def all_patterns() -> dict[str, Pattern]:
     }
 
 
-def _departures(built: _Built, kind: str) -> Iterator[Picks]:
-    for name, choice in built.choices.items():
-        if choice.kind == kind and name not in built.picks:
-            yield from (built.picks | {name: index} for index in range(1, len(choice.values)))
+def _departures(origins: Sequence[_Built], *kinds: str) -> list[Picks]:
+    found = (
+        origin.picks | {name: index}
+        for origin in origins
+        for name, choice in origin.choices.items()
+        if choice.kind in kinds and name not in origin.picks
+        for index in range(1, len(choice.values))
+    )
+    return list({frozenset(picks.items()): picks for picks in found}.values())
+
+
+def _twisted(forms: Sequence[_Built]) -> list[Variant]:
+    return [
+        Variant(", ".join(filter(None, (form.variant.label, label))), draft)
+        for form in forms
+        for label, draft in twists(form.variant.draft)
+    ]

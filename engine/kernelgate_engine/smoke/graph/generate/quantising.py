@@ -8,7 +8,7 @@ import onnx
 
 from kernelgate_engine.smoke.graph.generate.builder import Builder, Shape
 
-QUANTISED_OPSETS = (21, 13, 19, 23)
+QUANTISED_OPSETS = (19, 13, 21, 23)
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,7 @@ class Grid:
     def quantise(self, x: str) -> str:
         implied = self.zero or self.dtype == "uint8"
         kind = None if implied else onnx.helper.np_dtype_to_tensor_dtype(np.dtype(self.dtype))
-        return self.g.QuantizeLinear(
-            x, self.scale, self.zero, output_dtype=kind if self.g.opset >= 21 else None
-        )
+        return self.g.QuantizeLinear(x, self.scale, self.zero, output_dtype=kind)
 
     def dequantise(self, x: str, **attributes: Any) -> str:
         return self.g.DequantizeLinear(x, self.scale, self.zero, **attributes)
@@ -46,6 +44,8 @@ def grid(g: Builder, name: str, scale: float, dtype: str = "") -> Grid:
     limits = np.iinfo(dtype)
     zero = g.vary(f"{name}_zero_point", "middle", "absent", "lowest", "highest")
     value = {"middle": _middle(dtype) + 3, "lowest": limits.min, "highest": limits.max}.get(zero)
+    if "16" in dtype or (value is None and dtype != "uint8"):
+        g.opset = max(g.opset, 21)
     shape = g.vary("scale_shape", [], [1])
     return Grid(
         g, dtype, g.full(shape, scale), None if value is None else g.constant(np.full(shape, value, dtype))

@@ -75,6 +75,7 @@ def _surroundings(draft: Draft) -> Twisted:
         return
     copy, results = _renamed(draft, {})
     yield "twice on one input", replace(draft, nodes=draft.nodes + copy, consumed=draft.consumed + results)
+    yield "inside a function", replace(draft, in_function=True)
     branch = Body(copy, results)
     choice = Node("If", (CONDITION,), draft.results, {"then_branch": branch, "else_branch": branch})
     yield "inside a subgraph", _with_condition(replace(draft, nodes=(choice,)))

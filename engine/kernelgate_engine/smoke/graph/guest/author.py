@@ -62,8 +62,11 @@ def _case(pattern: str, variant: Variant) -> Case | None:
         return None
     if draft.has_reference:
         bundle, refusal = with_reference(model, [draft.inputs])
+        # Inference cannot see every invalid combination, such as an index out of range.
+        if refusal:
+            return None
     else:
-        bundle, refusal = without_reference(model, [draft.inputs]), "it is known to be wrong for this graph"
+        bundle, refusal = without_reference(model, [draft.inputs]), "it cannot judge this graph"
     ops = ", ".join(dict.fromkeys(_operators(draft.nodes)))
     subject = f"{ops} ({variant.label})" if variant.label else ops
     return Case(pattern, _key(variant), subject, bundle, refusal, draft.expectation)

@@ -14,7 +14,7 @@ class Tolerance(NamedTuple):
     share_off: float = 0
     """The share of values that may be rounded to another step."""
     values_matter: bool = True
-    """False for a graph that draws random numbers."""
+    """False for a graph that draws random numbers without a seed."""
 
 
 class Sample(NamedTuple):

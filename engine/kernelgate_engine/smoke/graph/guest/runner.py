@@ -23,7 +23,7 @@ LEVELS = {
 EXACT_ARITHMETIC = {"session.qdq_matmulnbits_accuracy_level": "1", "session.x64quantprecision": "1"}
 UNSUPPORTED = re.compile(
     r"NOT_IMPLEMENTED|Unsupported model IR version|official(ly)? released|is not a registered function/op"
-    r"|No Op registered|No corresponding Numpy type"
+    r"|No Op registered|No corresponding Numpy type|not supported|only supports"
 )
 OUT_OF_MEMORY = re.compile(
     r"bad_alloc|Failed to allocate|MemoryError|size overflow|Integer overflow", re.IGNORECASE

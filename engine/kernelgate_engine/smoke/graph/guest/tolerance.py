@@ -24,9 +24,7 @@ MAX_QUANTISERS_OF_ONE_OPERATOR = 3
 
 
 def tolerance_of(model: onnx.ModelProto) -> Tolerance:
-    nodes = list(all_nodes(model.graph.node))
-    constants = {tensor.name: tensor for tensor in model.graph.initializer}
-    constants |= {n.output[0]: n.attribute[0].t for n in nodes if n.op_type == "Constant" and n.attribute}
+    nodes, constants = _nodes_of(model), _constants(model)
     types = {value.type.tensor_type.elem_type for value in model.graph.input}
     types |= {tensor.data_type for tensor in constants.values()}
     types |= {a.i for node in nodes if node.op_type == "Cast" for a in node.attribute if a.name == "to"}
@@ -40,8 +38,14 @@ def tolerance_of(model: onnx.ModelProto) -> Tolerance:
         node.op_type.startswith(("DynamicQ", "QLinear")) for node in nodes
     ):
         relative, step = max(relative, 5e-2), step or SINGLE_PRECISION
-    share_off = 1 if _is_requantised(nodes, quantisers) else SHARE_OF_TIES
-    return Tolerance(relative, step, share_off, not any(_is_random(node, constants) for node in nodes))
+    share_off = 1 if relative > SINGLE_PRECISION or _is_requantised(nodes, quantisers) else SHARE_OF_TIES
+    is_seeded = all(any(a.name == "seed" for a in node.attribute) for node in random_nodes(model))
+    return Tolerance(relative, step, share_off, is_seeded)
+
+
+def random_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:
+    constants = _constants(model)
+    return [node for node in _nodes_of(model) if _is_random(node, constants)]
 
 
 def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
@@ -50,6 +54,19 @@ def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
         for attribute in node.attribute:
             if attribute.type == attribute.GRAPH:
                 yield from all_nodes(attribute.g.node)
+
+
+def _nodes_of(model: onnx.ModelProto) -> list[onnx.NodeProto]:
+    return list(
+        all_nodes([*model.graph.node, *(node for function in model.functions for node in function.node)])
+    )
+
+
+def _constants(model: onnx.ModelProto) -> dict[str, TensorProto]:
+    nodes = (
+        node for node in _nodes_of(model) if node.op_type == "Constant" and node.attribute and node.output
+    )
+    return {t.name: t for t in model.graph.initializer} | {n.output[0]: n.attribute[0].t for n in nodes}
 
 
 def _is_requantised(nodes: list[onnx.NodeProto], quantisers: list[onnx.NodeProto]) -> bool:

@@ -37,7 +37,7 @@ def _chain(g: Builder, path: list[str]) -> str:
     return x
 
 
-@pattern(opsets=(17, 21), types=FLOATS[:1], twisted=60)
+@pattern(opsets=(17, 21), types=FLOATS[:1], twisted=24)
 def cast_chain(g: Builder) -> str:
     source = g.each("from", "float32", "int64", "int8", "float16", "uint8")
     return _chain(g, [source, g.each("through", *TYPES), g.each("to", source, "bool", "float64", "int32")])
@@ -50,7 +50,7 @@ def cast_fan(g: Builder) -> list[str]:
     return [g.cast(x, source), g.cast(x, g.vary("also_to", "float32", "float16", "bool", "int64"))]
 
 
-@pattern(types=("float16",), twisted=60)
+@pattern(types=("float16",), twisted=24)
 def half_precision(g: Builder) -> str:
     x = (
         g.cast(g.input([2, 4], "float32"), "float16")

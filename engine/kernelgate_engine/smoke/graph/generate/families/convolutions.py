@@ -53,13 +53,13 @@ def conv_batch_norm(g: Builder) -> str:
     rank = g.vary("rank", 2, 1, 3)
     x = g.input([2] + [4] * (rank + 1))
     y = g.ConvTranspose(x, g.weight([4, 4] + [2] * rank)) if g.flag("transposed") else _conv(g, x, rank=rank)
-    if g.each("training_mode", 0, 1):
+    if g.vary("training_mode", 0, 1):
         statistics = [g.positive([4]) for _ in range(4)]
         return g.several("BatchNormalization", 3, y, *statistics, training_mode=1)[0]
     return _batch_norm(g, y, 4)
 
 
-@pattern(twisted=60)
+@pattern(twisted=24)
 def conv_activation(g: Builder) -> str:
     op = g.each("activation", *ACTIVATIONS)
     channels = g.vary("channels", 16, 3)
@@ -67,7 +67,7 @@ def conv_activation(g: Builder) -> str:
     return activation(g, g.vary("then", "", "Relu", "Tanh"), activation(g, op, y))
 
 
-@pattern(pairs=40, twisted=60)
+@pattern(pairs=40, twisted=24)
 def conv_residual(g: Builder) -> str:
     channels, other = g.each("channels", 16, 3), g.each("other", "input", "Conv", "source")
     x = g.input([1, channels, 3, 3])
@@ -81,7 +81,7 @@ def conv_residual(g: Builder) -> str:
     return activation(g, g.vary("activation", "Relu", "", "Clip", "LeakyRelu"), y)
 
 
-@pattern(opsets=(17, 10, 18, 19, 22), pairs=130, twisted=60)
+@pattern(opsets=(17, 10, 18, 19, 22), pairs=130, twisted=24)
 def pad_window(g: Builder) -> str | list[str]:
     op = g.each("op", "AveragePool", "MaxPool", "Conv")
     rank = g.vary("rank", 2, 1)
@@ -104,6 +104,8 @@ def pad_window(g: Builder) -> str | list[str]:
     window |= {"kernel_shape": [g.vary("kernel", 2, 3)] * rank, "ceil_mode": (None, 1)}
     if op == "AveragePool":
         return g.AveragePool(y, count_include_pad=(None, 0, 1), **window)
+    # The reference's MaxPool has wrong indices, and a wrong shape when it pads with a stride of one.
+    g.has_reference = not g.flag("indices") and padding != "ones"
     return g.several("MaxPool", 1 + g.flag("indices"), y, **window)
 
 
@@ -117,7 +119,7 @@ def pad_of_axes(g: Builder) -> str:
     return g.AveragePool(y, kernel_shape=[2, 2], pads=[0] * 4, count_include_pad=1)
 
 
-@pattern(types=FLOATS[:1], twisted=12)
+@pattern(types=FLOATS[:1], twisted=6)
 def blocked_conv(g: Builder) -> str:
     channels = g.each("channels", 16, 4, 32)
     x = g.input([1, channels, 4, 4])
@@ -128,7 +130,7 @@ def blocked_conv(g: Builder) -> str:
     )
 
 
-@pattern(opsets=(17, 11, 19, 22), types=FLOATS[:1], pairs=60, twisted=18)
+@pattern(opsets=(17, 11, 19, 22), types=FLOATS[:1], pairs=60, twisted=8)
 def blocked_pool(g: Builder) -> str:
     op = g.each("op", "AveragePool", "MaxPool", "GlobalAveragePool", "GlobalMaxPool")
     x = g.input([1, 16, 5, 5])
@@ -140,11 +142,12 @@ def blocked_pool(g: Builder) -> str:
         "strides": ([2, 2], None, [3, 3]),
         "ceil_mode": (None, 1),
     }
+    g.has_reference = op != "MaxPool"
     own = {"count_include_pad": (None, 1)} if op == "AveragePool" else {"dilations": (None, [2, 2])}
     return g.node(op, x, kernel_shape=([3, 3], [2, 2]), **window, **own)
 
 
-@pattern(opsets=(17, 19, 21), types=FLOATS[:1], pairs=60, twisted=12)
+@pattern(opsets=(17, 19, 21), types=FLOATS[:1], pairs=60, twisted=6)
 def blocked_resize(g: Builder) -> str:
     y = _pointwise(g, g.input([1, 16, 3, 3]), 16, 16)
     scales = g.vary("scales", [1, 1, 2, 2], [1, 1, 3, 1], [1, 1, 1.5, 2], [1, 2, 2, 2])

@@ -35,10 +35,14 @@ def identity(g: Builder) -> list[str]:
 def dropout(g: Builder) -> list[str]:
     x = g.Neg(g.input([4, 8]))
     training = g.vary("training_mode", None, False, True)
-    ratio = g.vary("ratio", None, 0.0, 0.5) if not training else 0.0
+    # An inference build drops Dropout in training mode too, on purpose.
+    ratio = 0.0 if training else g.vary("ratio", None, 0.0, 0.5)
+    g.has_reference = not training
     settings = [ratio, None if training is None else np.array(training)] if g.opset >= 12 else []
     mask = g.each("mask", "absent", "unused", "used")
-    y, *masks = g.several("Dropout", 1 if mask == "absent" else 2, x, *settings)
+    y, *masks = g.several(
+        "Dropout", 1 if mask == "absent" else 2, x, *settings, seed=1 if g.opset >= 12 else None
+    )
     return [y, *masks] if mask == "used" and g.opset >= 12 else [y]
 
 
@@ -47,6 +51,8 @@ def whole_slice(g: Builder) -> str:
     x = g.Neg(g.input([4, 5]))
     start, end = g.vary("starts", 0, 1, -1, -9), g.vary("ends", LARGEST, 2**31 - 1, 5, 4, -1, -LARGEST)
     step = g.vary("steps", None, 1, 2, -1)
+    # Stepping backwards, the runtime takes the largest integer for "to the start", on purpose.
+    g.has_reference = step != -1
     axes = g.vary("axes", [1], None, [-1], [0, 1])
     count = len(axes or [0])
     kind = g.vary("index_type", "int64", "int32")
@@ -87,7 +93,7 @@ def reciprocal_product(g: Builder) -> str:
     return g.Mul(y, inverse) if g.flag("quotient_last") else g.Mul(inverse, y)
 
 
-@pattern(opsets=(17, 10, 11, 12, 21), types=(*NUMBERS, "int8"), pairs=30, twisted=60)
+@pattern(opsets=(17, 10, 11, 12, 21), types=(*NUMBERS, "int8"), pairs=30, twisted=24)
 def relu_clip(g: Builder) -> str:
     x = g.Relu(g.input([3, 6], spread=3))
     low, high = g.each("min", -1.0, 1.0, None), g.vary("max", 4.0, None, -0.5, -2.0)

@@ -28,13 +28,14 @@ def constant_node(g: Builder) -> list[str]:
     return [g.Mul(g.Neg(y) if g.flag("chained") else y, g.input([1]))]
 
 
-@pattern(types=("float32", "int64"), twisted=12)
+@pattern(types=("float32", "int64"), twisted=6)
 def omitted_outputs(g: Builder) -> list[str]:
     op = g.each("op", "Unique", "LayerNormalization", "MaxPool", "Dropout", "TopK")
     x = g.weight([1, 2, 4]) if g.each("constant", True, False) else g.input([1, 2, 4])
     count = {"Unique": 4, "LayerNormalization": 3}.get(op, 2)
     operands = {"LayerNormalization": [g.weight([4])], "TopK": [g.constant([2])]}.get(op, [])
     omitted = g.vary("omitted", 1, count - 1, count) if op != "TopK" else count
+    g.has_reference = op != "MaxPool"
     shape = [2] if op == "MaxPool" else None
     outputs = g.several(op, count, x, *operands, omitted=omitted, kernel_shape=shape)
     return [g.Add(outputs[0], g.input([1])), *filter(None, outputs[1:])]
@@ -66,7 +67,7 @@ def equal_constants(g: Builder) -> list[str]:
     return [g.node(op, x, g.full(shape, value)), g.node(op, x, twin)]
 
 
-@pattern(twisted=48)
+@pattern(twisted=20)
 def common_subexpression(g: Builder) -> list[str]:
     x, y = g.input([3, 3]), g.input([3, 3])
     differ = g.vary("differ", False, True)
@@ -91,7 +92,7 @@ def common_subexpression(g: Builder) -> list[str]:
     return [g.Abs(twin(False)), g.Abs(twin(differ))]
 
 
-@pattern(types=("float32", "float16", "int64", "float64", "int32", "bool"), twisted=12)
+@pattern(types=("float32", "float16", "int64", "float64", "int32", "bool"), twisted=6)
 def equal_attributes(g: Builder) -> list[str]:
     shape = g.given(np.array([2, 2]))
     dtype = g.each("value_type", "float32", "float16", "int64", "float64", "int32", "bool", "object")
@@ -105,13 +106,14 @@ def equal_attributes(g: Builder) -> list[str]:
     return [g.Reciprocal(g.cast(each, "float32")) for each in filled]
 
 
-@pattern(twisted=6)
+@pattern(types=("float32", "float64"), twisted=4)
 def random_twins(g: Builder) -> str:
     x = g.input([16])
     op = g.each("op", "RandomUniformLike", "RandomNormalLike")
     source = g.weight([16]) if g.flag("constant") else x
-    # Two draws are never equal, unless they were merged.
-    return g.Shape(g.NonZero(g.Sub(g.node(op, source), g.node(op, source))))
+    g.has_reference = False
+    # Two draws are never equal, unless they were merged, and that shows in the shape.
+    return g.NonZero(g.Sub(g.node(op, source), g.node(op, source)))
 
 
 @pattern(opsets=(17, 21), types=("float32", "int64"), pairs=40)
@@ -143,7 +145,7 @@ def constant_branch(g: Builder) -> list[str]:
     return g.several("If", 1 + both, condition, then_branch=bodies[0], else_branch=bodies[1])
 
 
-@pattern(opsets=(17, 21), twisted=18)
+@pattern(opsets=(17, 21), twisted=8)
 def loop_body(g: Builder) -> str:
     step = g.each("step", "Identity", "Add", "Mul", "Transpose")
     constant = g.full([], g.vary("value", 1, 0, 2))
@@ -156,7 +158,7 @@ def loop_body(g: Builder) -> str:
     return g.Loop(np.array(g.vary("trips", 3, 1)), np.array(True), g.input([2, 2]), body=body)
 
 
-@pattern(opsets=(19,), types=FLOATS[:1], twisted=12)
+@pattern(opsets=(19,), types=FLOATS[:1], twisted=6)
 def label_encoders(g: Builder) -> str:
     def encode(x: str, keys: list[Any], values: list[Any], default: Any) -> str:
         key, value = ({int: "int64", str: "string", float: "float"}[type(v[0])] for v in (keys, values))
@@ -171,3 +173,37 @@ def label_encoders(g: Builder) -> str:
     known = keys[g.vary("unknown_keys", 0, 1) :]
     values = [kinds[last](value) for value in range(10, 10 + len(known))]
     return encode(y, known, values, g.vary("last_default", kinds[last](99), None))
+
+
+@pattern(opsets=(17, 11, 19, 22), types=FLOATS[:1], pairs=90, twisted=0)
+def inferred_shape(g: Builder) -> str:
+    """A Shape node is folded to what inference says, which need not be what the kernel makes."""
+    x = g.input([1, 2, 5, 5])
+    op = g.each(
+        "op", "MaxPool", "AveragePool", "Conv", "ConvTranspose", "Resize", "Slice", "ReduceSum", "Range"
+    )
+    padding = g.vary("padding", "", "SAME_UPPER", "pads") if "Pool" in op or "Conv" in op else ""
+    window: dict[str, Any] = {"strides": ([2, 2], [3, 3], None), "kernel_shape": [2, 2]}
+    window |= {"pads": [1] * 4} if padding == "pads" else {"auto_pad": padding or None}
+    g.has_reference = False
+    if "Pool" in op:
+        return g.Shape(g.node(op, x, ceil_mode=(1, None), **window))
+    if "Conv" in op:
+        extra = {"output_padding": (None, [1, 1])} if op == "ConvTranspose" else {"dilations": (None, [2, 2])}
+        return g.Shape(g.node(op, x, g.weight([2, 2, 2, 2]), **window, **extra))
+    if op == "Resize":
+        return g.Shape(g.Resize(x, None, np.array([1, 1, 1, g.vary("scale", 1.5, 0.6, 1.3)], "float32")))
+    if op == "Slice":
+        return g.Shape(
+            g.Slice(x, [g.vary("start", 1, -9, 9)], [g.vary("end", 4, -9, 0)], [2], [g.vary("step", 2, -2)])
+        )
+    if op == "Range":
+        return g.Shape(g.Range(*g.vary("range", [0, 1, 0.25], [0, 0.9, 0.3], [3, 1, 1], [1, -2, -0.7])))
+    return g.Shape(
+        g.ReduceSum(
+            x,
+            axes=([1], [], None),
+            keepdims=(0, 1),
+            noop_with_empty_axes=(None, 1) if g.opset >= 13 else None,
+        )
+    )

@@ -10,7 +10,7 @@ def _gemm(g: Builder, a: str, b: str, c: str | None) -> str:
     return g.Gemm(a, b, c, transA=(None, 1), transB=(None, 1), alpha=(None, 0.5), beta=(None, 2.0, 0.0))
 
 
-@pattern(types=NUMBERS, pairs=70, twisted=48)
+@pattern(types=NUMBERS, pairs=70, twisted=20)
 def matmul_add(g: Builder) -> str:
     left = g.each("left", [3, 4], [2, 3, 4], [4])
     right = g.vary("right", [4, 3], [4], [1, 4, 3], [4, 1])
@@ -21,7 +21,7 @@ def matmul_add(g: Builder) -> str:
     return activation(g, g.vary("then", "", "Relu"), y)
 
 
-@pattern(twisted=12)
+@pattern(twisted=6)
 def empty_product(g: Builder) -> str:
     rows, depth, columns = g.each("sizes", [2, 0, 3], [0, 2, 3], [2, 3, 0])
     a, b = g.input([rows, depth]), g.weight([depth, columns])
@@ -29,7 +29,7 @@ def empty_product(g: Builder) -> str:
     return g.Add(product, g.weight([columns])) if g.each("then", "Add", "Mul") == "Add" else g.Mul(product, 2)
 
 
-@pattern(twisted=48)
+@pattern(twisted=20)
 def gemm_activation(g: Builder) -> str:
     op = g.each("activation", *ACTIVATIONS, *RARE_ACTIVATIONS)
     y = g.Gemm(g.input([3, 4]), g.weight([4, 3]), g.weight([3]), alpha=g.vary("gemm_alpha", None, 0.5))
@@ -45,7 +45,7 @@ def gemm_sum(g: Builder) -> str:
     return g.Sum(*operands)
 
 
-@pattern(pairs=60, twisted=48)
+@pattern(pairs=60, twisted=20)
 def gemm_transpose(g: Builder) -> str:
     place = g.each("transposed", "A", "B", "AB", "Y", "ABY")
     perm = g.vary("perm", [1, 0], [0, 1], None)
@@ -60,7 +60,7 @@ def gemm_transpose(g: Builder) -> str:
     return g.Transpose(y, perm=perm) if "Y" in place else y
 
 
-@pattern(types=NUMBERS, pairs=70, twisted=48)
+@pattern(types=NUMBERS, pairs=70, twisted=20)
 def matmul_transpose(g: Builder) -> str:
     perm = g.each(
         "perm",
@@ -76,9 +76,9 @@ def matmul_transpose(g: Builder) -> str:
         [0],
     )
     rank = len(perm or [0] * 3)
-    x = g.input([3] * rank)
-    moved = g.Transpose(x, perm=perm)
-    moved = g.cast(moved, g.type) if g.flag("cast_between") else moved
+    source = g.vary("cast_from", "", "int32", "float16")
+    x = g.input([3] * rank, source)
+    moved = g.cast(g.Transpose(x, perm=perm), g.type) if source else g.Transpose(x, perm=perm)
     other = g.vary("other", "alike", "vector", "matrix", "batched", "source", "itself", "transposed")
     shape = {"vector": [3], "matrix": [3, 3], "batched": [2] + [3] * max(rank, 2)}.get(other, [3] * rank)
     y = {"source": x, "itself": moved}.get(other) or g.input(shape)
@@ -86,7 +86,18 @@ def matmul_transpose(g: Builder) -> str:
     return g.MatMul(moved, y) if g.each("side", "left", "right") == "left" else g.MatMul(y, moved)
 
 
-@pattern(types=NUMBERS, pairs=60, twisted=60)
+@pattern(pairs=20)
+def shared_product_operand(g: Builder) -> str:
+    """One computed value is both operands, so a pass that rewrites one side must not lose the other."""
+    x = g.input(g.vary("shape", [3, 3], [2, 3, 3]), "int32" if g.each("cast", False, True) else "")
+    op = g.each("op", "Transpose", "Mul", "Div")
+    x = g.Transpose(x, perm=g.vary("perm", None, [1, 0], [0, 2, 1])) if op == "Transpose" else x
+    x = g.cast(x, g.type)
+    x = x if op == "Transpose" else g.node(op, x, 3)
+    return g.node(g.vary("product", "MatMul", "Gemm"), x, x)
+
+
+@pattern(types=NUMBERS, pairs=60, twisted=24)
 def matmul_scale(g: Builder) -> str:
     place, op = g.each("scaled", "A", "B", "Y", "ABY"), g.each("op", "Mul", "Div")
     shape = g.vary("scale_shape", [], [1], [1, 1], [1, 1, 1], [3])
@@ -105,8 +116,8 @@ def matmul_scale(g: Builder) -> str:
 @pattern(opsets=(17, 21), pairs=40)
 def matmul_batch_norm(g: Builder) -> str:
     between = g.each("between", "nothing", "Reshape", "Transpose", "both")
-    shape = g.vary("left", [4, 4], [4, 4, 4], [2, 4], [4])
-    y = g.MatMul(g.input(shape), g.weight(g.vary("right", [4, 4], [1, 4, 4])))
+    shape = g.vary("left", [4, 4], [4, 4, 4], [2, 4], [4], [4, 0])
+    y = g.MatMul(g.input(shape), g.weight([*g.vary("right_batch", [], [1]), shape[-1], 4]))
     if between in ("Reshape", "both"):
         y = g.Reshape(y, g.vary("target", [-1, 4], [-1, 4, 2], [1, 4, -1]))
     if between in ("Transpose", "both"):
@@ -116,7 +127,7 @@ def matmul_batch_norm(g: Builder) -> str:
     )
 
 
-@pattern(opsets=(17, 11, 13, 21, 22), types=FLOATS[:1], twisted=90, pairs=0)
+@pattern(opsets=(17, 11, 13, 21, 22), types=FLOATS[:1], twisted=30, pairs=0)
 def fusion_through_copy(g: Builder) -> list[str]:
     """A node that only copies must not keep an activation from fusing."""
     producer = g.each("producer", "Gemm", "Conv")

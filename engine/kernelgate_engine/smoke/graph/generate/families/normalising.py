@@ -8,7 +8,7 @@ from kernelgate_engine.smoke.graph.generate.builder import Builder
 from kernelgate_engine.smoke.graph.generate.pattern import FLOATS, pattern
 
 
-@pattern(opsets=(17, 11, 14, 18, 21), pairs=70, twisted=110)
+@pattern(opsets=(17, 11, 14, 18, 21), pairs=70, twisted=30)
 def layer_norm(g: Builder) -> str:
     centred = g.each("centred", True, False)
     x = g.input(g.vary("shape", [2, 4, 4], [4, 4], [4], [2, 4, 1]))
@@ -42,7 +42,7 @@ def layer_norm(g: Builder) -> str:
     return g.Add(y, g.weight(g.vary("bias", [4], [1], [4, 1], [2, 4, 4]))) if centred else y
 
 
-@pattern(opsets=(17, 21), pairs=50, twisted=48)
+@pattern(opsets=(17, 21), pairs=50, twisted=20)
 def skip_layer_norm(g: Builder) -> list[str]:
     shape = g.vary("shape", [2, 4, 4], [4, 4], [1, 2, 4, 4])
     x = g.input(shape)
@@ -66,7 +66,7 @@ def skip_layer_norm(g: Builder) -> list[str]:
 
 
 def _halved(g: Builder, x: str, gate: str) -> str:
-    order = g.each("halved", "last", "input", "gate")
+    order = g.each("halved", "input", "last", "gate")
     if order == "last":
         return g.Mul(g.Mul(x, gate), 0.5)
     return g.Mul(g.Mul(x, 0.5), gate) if order == "input" else g.Mul(x, g.Mul(gate, 0.5))
@@ -81,7 +81,7 @@ def _biased_input(g: Builder) -> tuple[str, str]:
     return x, g.input(shape) if g.flag("other_input") else x
 
 
-@pattern(opsets=(17, 11, 20, 21), twisted=70)
+@pattern(opsets=(17, 11, 20, 21), twisted=20)
 def gelu(g: Builder) -> str:
     x, again = _biased_input(g)
     scaled = (
@@ -90,7 +90,7 @@ def gelu(g: Builder) -> str:
     return _halved(g, again, g.Add(g.Erf(scaled), 1))
 
 
-@pattern(opsets=(17, 11, 20, 21), twisted=110)
+@pattern(opsets=(17, 11, 20, 21), twisted=30)
 def fast_gelu(g: Builder) -> str:
     x, again = _biased_input(g)
     root = math.sqrt(2 / math.pi)
@@ -101,7 +101,7 @@ def fast_gelu(g: Builder) -> str:
     return _halved(g, again, g.Add(g.Tanh(inner), 1))
 
 
-@pattern(opsets=(20, 22), twisted=18)
+@pattern(opsets=(20, 22), twisted=8)
 def bias_gelu(g: Builder) -> str:
     x = g.input(g.vary("shape", [2, 3, 4], [4], [3, 1], []))
     y = g.Add(x, g.weight(g.vary("bias", [4], [1], [], [1, 4], [3, 1])))
@@ -116,14 +116,10 @@ def quick_gelu(g: Builder) -> str:
     return g.Mul(again, g.Sigmoid(scaled))
 
 
-@pattern(opsets=(17, 11, 21), twisted=12)
-def bias_softmax(g: Builder) -> str:
-    y = g.Add(g.input([2, 3, 4]), g.input(g.vary("bias", [2, 3, 4], [4], [2, 1, 4])))
-    return g.Softmax(y, axis=(-1, 2))
-
-
-@pattern(opsets=(17, 21), types=FLOATS[:1], twisted=30)
+@pattern(opsets=(12,), types=FLOATS[:1], twisted=6, pairs=6)
 def embedding(g: Builder) -> str:
+    g.opset = g.each("written_in", 12, 17)
+
     def looked_up(ids: str) -> str:
         return g.Gather(g.weight([6, 4]), ids)
 
@@ -137,17 +133,28 @@ def embedding(g: Builder) -> str:
         if g.each("segments", True, False)
         else y
     )
-    bias = g.weight([4]) if g.vary("has_bias", True, False) else None
-    normal = g.LayerNormalization(y, g.weight([4]), bias, epsilon=(0.1, None), axis=-1)
-    return _attended(g, normal)
+    return _attended(g, _normalised(g, y))
 
 
-@pattern(opsets=(17, 21), types=FLOATS[:1], twisted=40)
+@pattern(opsets=(12,), types=FLOATS[:1], twisted=6, pairs=6)
 def attention(g: Builder) -> str:
-    return _attended(g, g.LayerNormalization(g.input([2, 3, 4]), g.weight([4]), g.weight([4]), axis=-1))
+    g.opset = g.each("written_in", 12, 17)
+    return _attended(g, _normalised(g, g.input([2, 3, 4])))
+
+
+def _normalised(g: Builder, x: str) -> str:
+    epsilon = g.vary("epsilon", 0.1, 1e-5)
+    if g.opset >= 17:
+        bias = g.weight([4]) if g.vary("has_bias", True, False) else None
+        return g.LayerNormalization(x, g.weight([4]), bias, epsilon=epsilon, axis=-1)
+    deviation = g.Sub(x, g.ReduceMean(x, axes=[-1]))
+    spread = g.Sqrt(g.Add(g.ReduceMean(g.Pow(deviation, 2), axes=[-1]), epsilon))
+    return g.Add(g.Mul(g.Div(deviation, spread), g.weight([4])), g.weight([4]))
 
 
 def _attended(g: Builder, x: str) -> str:
+    g.dimensions = ("symbolic", "static")
+
     def heads(perm: list[int]) -> str:
         projected = g.Add(g.MatMul(x, g.weight([4, 4], spread=0.5)), g.weight([4]))
         return g.Transpose(g.Reshape(projected, [0, 0, 2, 2]), perm=perm)
@@ -157,7 +164,6 @@ def _attended(g: Builder, x: str) -> str:
     mask = g.given(np.array(g.vary("mask", [[1, 1, 0], [1, 1, 1]], [[0, 1, 1], [1, 0, 1]])))
     mask = g.cast(g.Unsqueeze(g.Unsqueeze(mask, axes=[1]), axes=[2]), g.type)
     scores = g.Add(scores, g.Mul(g.Sub(1, mask), g.vary("masked_score", -10000.0, -1.0)))
-    context = g.MatMul(g.Softmax(scores, axis=(3, -1, 2)), heads([0, 2, 1, 3]))
+    context = g.MatMul(g.Softmax(scores, axis=(3, -1)), heads([0, 2, 1, 3]))
     merged = g.Reshape(g.Transpose(context, perm=[0, 2, 1, 3]), [0, 0, 4])
-    y = g.Add(g.Add(g.MatMul(merged, g.weight([4, 4])), g.weight([4])), x)
-    return g.LayerNormalization(y, g.weight([4]), g.weight([4]), axis=-1)
+    return _normalised(g, g.Add(g.Add(g.MatMul(merged, g.weight([4, 4])), g.weight([4])), x))

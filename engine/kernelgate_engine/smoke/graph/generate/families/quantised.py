@@ -14,7 +14,7 @@ SINGLE = FLOATS[:1]
 HALF_TOO = ("float32", "float16")
 
 
-@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=70, twisted=48)
+@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=70, twisted=20)
 def quantised_clamp(g: Builder) -> str:
     op = g.each("op", "Relu", "Clip")
     output = grid(
@@ -57,7 +57,7 @@ def _moving(g: Builder, op: str, x: str) -> list[str]:
     return [g.node(op, x, *operands.get(op, []), **attributes.get(op, {}))]
 
 
-@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=60, twisted=60)
+@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=60, twisted=24)
 def quantised_move(g: Builder) -> list[str]:
     ops = (
         "MaxPool",
@@ -83,7 +83,7 @@ def quantised_move(g: Builder) -> list[str]:
     return [target.quantise(y) for y in _moving(g, op, source.input([1, 4, 4, 4]))]
 
 
-@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=70, twisted=48)
+@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=70, twisted=20)
 def quantiser_propagation(g: Builder) -> list[str]:
     op = g.each("op", "Reshape", "Transpose", "MaxPool", "Slice")
     source = g.each("from", "input", "constant", "float")
@@ -112,7 +112,7 @@ def quantised_twice(g: Builder) -> list[str]:
     return [first.snap(g.node(then, second.dequantise(y), kernel_shape=window))]
 
 
-@pattern((21, 19), SINGLE, twisted=6)
+@pattern((21, 19), SINGLE, twisted=4)
 def mixed_scale_types(g: Builder) -> str:
     zero = np.array(3, g.vary("quantised", "uint8", "int8"))
     scales = [
@@ -126,7 +126,7 @@ def mixed_scale_types(g: Builder) -> str:
     return x
 
 
-@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=60, twisted=48)
+@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=60, twisted=20)
 def quantised_unary(g: Builder) -> str:
     op = g.each("op", "Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool")
     source = grid(g, "input", 0.047)
@@ -150,7 +150,7 @@ def quantised_unary(g: Builder) -> str:
     return g.Transpose(y, perm=[0, 2, 3, 1]) if moved else y
 
 
-@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=50, twisted=48)
+@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=50, twisted=20)
 def quantised_binary(g: Builder) -> str:
     op = g.each("op", "Add", "Mul", "Concat", "Where", "MatMul")
     x = grid(g, "input", 0.047).input([4, 4])
@@ -174,7 +174,7 @@ def quantised_binary(g: Builder) -> str:
     return grid(g, "output", 0.061).snap(z)
 
 
-@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=150, twisted=60)
+@pattern(QUANTISED_OPSETS, HALF_TOO, pairs=150, twisted=24)
 def quantised_product(g: Builder) -> str:
     op = g.each("op", "Gemm", "Conv", "MatMul", "ConvTranspose")
     is_conv, dtype = op.startswith("Conv"), g.vary("quantised", "uint8", "int8")
@@ -227,7 +227,7 @@ def quantised_transpose(g: Builder) -> str:
     return grid(g, "output", 0.05, dtype).quantise(y) if g.flag("quantised_output") else y
 
 
-@pattern((17, 13, 21), SINGLE, pairs=50, twisted=48)
+@pattern((17, 13, 21), SINGLE, pairs=50, twisted=20)
 def integer_product(g: Builder) -> str:
     shape = g.vary("shape", [4, 4], [2, 4, 4], [4])
     if g.each("dynamic", True, False):
@@ -274,3 +274,16 @@ def low_bit_weights(g: Builder) -> list[str]:
         else:
             results.append(g.Add(g.MatMul(x, weight), g.weight(bias, 9)) if bias else g.MatMul(x, weight))
     return results
+
+
+@pattern(QUANTISED_OPSETS, SINGLE, pairs=30)
+def quantised_where(g: Builder) -> str:
+    x = grid(g, "input", 0.047).input([4, 4])
+    value = g.full(g.vary("constant_shape", [], [1]), g.each("constant", 1.3, -1.3, 0, -1e4))
+    branches = [value, x] if g.flag("constant_first") else [x, value]
+    y = g.Where(g.input([4, 4], "bool"), *branches)
+    return (
+        grid(g, "output", g.vary("output_scale", 0.047, 0.2)).snap(y)
+        if g.vary("quantised_output", True, False)
+        else y
+    )

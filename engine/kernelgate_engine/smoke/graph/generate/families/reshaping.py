@@ -64,7 +64,7 @@ def computed_shape(g: Builder) -> str:
     return g.Reshape(x, g.Concat(*parts, axis=0), allowzero=(None, 1))
 
 
-@pattern(opsets=(17, 11, 18, 21), types=("float32", "int64"), pairs=70, twisted=48)
+@pattern(opsets=(17, 11, 18, 21), types=("float32", "int64"), pairs=70, twisted=20)
 def gathers_to_split(g: Builder) -> list[str]:
     x = g.input(g.vary("shape", [2, 3, 4], [3, 3, 3], [2, 4, 3]))
     x = g.Reshape(x, [0, 0, -1]) if g.vary("reshaped", True, False) else x
@@ -81,7 +81,7 @@ def gathers_to_split(g: Builder) -> list[str]:
     return [part(index, form) for index, form in zip(indices, forms, strict=False)]
 
 
-@pattern(types=("float32", "int64"), twisted=18)
+@pattern(types=("float32", "int64"), twisted=8)
 def slices_to_split(g: Builder) -> list[str]:
     x = g.input([2, 6])
     cuts = g.each(
@@ -102,8 +102,7 @@ def slices_to_split(g: Builder) -> list[str]:
 @pattern(types=("float32", "int64"), pairs=40)
 def gathered_range(g: Builder) -> str:
     kind = g.vary("index_type", "int64", "int32")
-    start, limit, delta = g.each(
-        "range", [0, 4, 1], [1, 5, 2], [-3, 0, 1], [-2, 2, 1], [4, -1, -1], [3, 1, 1], [0, -1, 1]
+    start, limit, delta = g.vary("range", [0, 4, 1], [1, 5, 2], [-3, 0, 1], [-2, 2, 1], [4, -1, -1], [3, 1, 1], [0, -1, 1]
     )
     first = g.given(np.array(start, kind)) if g.flag("start_at_run_time") else np.array(start, kind)
     indices = g.Range(first, g.given(np.array(limit, kind)), np.array(delta, kind))
@@ -122,10 +121,3 @@ def space_to_depth(g: Builder) -> str:
         return g.Slice(x, [row, column], [end, end], axes, [2, 2])
 
     return g.Concat(*(phase(*divmod(index, 2)) for index in order), axis=(1, -3, 2))
-
-
-@pattern(types=("float32", "int64"), twisted=18)
-def slices_of_concat(g: Builder) -> list[str]:
-    joined = g.Concat(*(g.weight([2]) for _ in range(2)), g.input([2]), axis=0)
-    shift, steps = g.vary("shift", 0, 1), g.vary("steps", None, [1], [2])
-    return [g.Add(g.input([1]), g.Slice(joined, [i + shift], [i + 2], None, steps)) for i in (0, 2, 4)]

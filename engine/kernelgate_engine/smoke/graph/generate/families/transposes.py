@@ -16,14 +16,14 @@ def _moved(g: Builder, shape: list[int] = SHAPE) -> tuple[str, list[int]]:
     return g.Transpose(g.input([shape[axis] for axis in inverse]), perm=perm), inverse
 
 
-@pattern(types=("float32", "int64"), twisted=24)
+@pattern(types=("float32", "int64"), twisted=10)
 def transpose_pair(g: Builder) -> list[str]:
     y, inverse = _moved(g)
     second = g.each("second", inverse, [1, 0, 2, 3], None, [0, 1, 2, 3])
     return [g.Transpose(y, perm=second) for _ in range(g.vary("consumers", 1, 2))]
 
 
-@pattern(pairs=40, twisted=48)
+@pattern(pairs=40, twisted=20)
 def transpose_elementwise(g: Builder) -> str:
     y, inverse = _moved(g)
     op = g.each("op", "Add", "Where", "PRelu", "Max", "Clip", "Cast")
@@ -36,7 +36,7 @@ def transpose_elementwise(g: Builder) -> str:
     return g.Transpose(y, perm=inverse if len(shape) < 5 else None)
 
 
-@pattern(twisted=24)
+@pattern(twisted=10)
 def transpose_shared_constant(g: Builder) -> list[str]:
     shared = g.weight(g.each("shape", [3, 1, 1], [3, 3, 3], [3], [1, 3, 3, 3]))
     perms = [[0, 3, 1, 2], g.vary("second_perm", [0, 3, 1, 2], [0, 2, 3, 1])]
@@ -45,7 +45,7 @@ def transpose_shared_constant(g: Builder) -> list[str]:
     return [*results, g.Mul(g.input([3]), shared)] if g.flag("plain_use") else results
 
 
-@pattern(opsets=OPSETS_OF_AXES, pairs=60, twisted=90)
+@pattern(opsets=OPSETS_OF_AXES, pairs=60, twisted=30)
 def transpose_reduce(g: Builder) -> str:
     y, inverse = _moved(g)
     op = g.each("op", "ReduceSum", "ReduceMean", "ReduceMax", "ArgMax")
@@ -60,7 +60,7 @@ def transpose_reduce(g: Builder) -> str:
     return g.Transpose(y, perm=None if keepdims == 0 else inverse)
 
 
-@pattern(opsets=OPSETS_OF_AXES, pairs=40, twisted=90)
+@pattern(opsets=OPSETS_OF_AXES, pairs=40, twisted=30)
 def transpose_axis(g: Builder) -> list[str]:
     y, inverse = _moved(g, [2, 4, 4, 2])
     op = g.each("op", "Softmax", "LogSoftmax", "Hardmax", "Concat", "Split", "Gather", "CumSum")
@@ -81,7 +81,7 @@ def transpose_axis(g: Builder) -> list[str]:
     return [g.Transpose(result, perm=inverse) for result in results]
 
 
-@pattern(opsets=(18, 10, 13, 21), types=("float32", "int64"), pairs=40, twisted=72)
+@pattern(opsets=(18, 10, 13, 21), types=("float32", "int64"), pairs=40, twisted=24)
 def transpose_extent(g: Builder) -> str:
     y, inverse = _moved(g)
     op = g.each("op", "Pad", "Slice", "Tile")
@@ -104,7 +104,7 @@ def transpose_extent(g: Builder) -> str:
     return g.Transpose(y, perm=inverse)
 
 
-@pattern(opsets=(19, 13), types=FLOATS[:1], twisted=18)
+@pattern(opsets=(19, 13), types=FLOATS[:1], twisted=8)
 def transpose_resize(g: Builder) -> str:
     y, inverse = _moved(g, [1, 2, 3, 2])
     axes = g.vary("axes", None, [2, 3], [3, 2]) if g.opset >= 18 else None
@@ -117,7 +117,7 @@ def transpose_resize(g: Builder) -> str:
     )
 
 
-@pattern(opsets=OPSETS_OF_AXES, types=("float32", "int64"), pairs=40, twisted=48)
+@pattern(opsets=OPSETS_OF_AXES, types=("float32", "int64"), pairs=40, twisted=20)
 def transpose_rank(g: Builder) -> str:
     y, _ = _moved(g, [1, 3, 1, 4])
     op = g.each("op", "Squeeze", "Unsqueeze", "Reshape", "Flatten")
@@ -138,7 +138,7 @@ def transpose_rank(g: Builder) -> str:
     return g.Transpose(y) if g.vary("transposed_after", True, False) else y
 
 
-@pattern(types=("float32",), twisted=12)
+@pattern(types=("float32",), twisted=6)
 def reshape_as_transpose(g: Builder) -> str:
     shape = g.each("shape", [1, 1, 3, 4], [1, 3, 1, 3], [2, 1, 1, 2])
     order = g.vary("order", [0, 2, 3, 1], [1, 0, 2, 3], [3, 2, 1, 0])
@@ -146,7 +146,7 @@ def reshape_as_transpose(g: Builder) -> str:
     return g.Transpose(y, perm=([0, 3, 1, 2], [1, 0, 3, 2]))
 
 
-@pattern(opsets=(17, 11, 21), types=FLOATS[:1], twisted=18)
+@pattern(opsets=(17, 11, 21), types=FLOATS[:1], twisted=8)
 def transpose_pool(g: Builder) -> list[str]:
     dtype = g.each("element", "uint8", "int8", "float32")
     y = g.Transpose(g.input([1, 4, 4, 3], dtype, spread=5), perm=[0, 3, 1, 2])
@@ -159,3 +159,14 @@ def transpose_pool(g: Builder) -> list[str]:
     pooled = g.several("MaxPool", 1 + g.flag("indices"), y, kernel_shape=[2, 2], **window)
     g.has_reference = False
     return [g.Transpose(each, perm=[0, 2, 3, 1]) for each in pooled]
+
+
+@pattern(types=("float32", "int64"), twisted=4)
+def degenerate_transpose(g: Builder) -> str:
+    kind = g.each("of", "scalar", "vector", "empty constant", "empty input")
+    if kind in ("scalar", "vector"):
+        perm = g.vary("perm", [0][: kind == "vector"], None)
+        return g.Transpose(g.Abs(g.Transpose(g.input([3][: kind == "vector"]), perm=perm)), perm=perm)
+    empty = g.weight([2, 0, 4, 5]) if kind == "empty constant" else g.input([2, 0, 4, 5])
+    y, inverse = _moved(g)
+    return g.Transpose(g.Concat(empty, y, axis=1), perm=inverse)
