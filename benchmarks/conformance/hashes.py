@@ -1,4 +1,4 @@
-"""The CPU hashes against ONNX Runtime's own, at each first-parent commit that changes those, and a release."""
+"""The CPU hashes against ONNX Runtime's own, at each first-parent commit that changes them."""
 
 import json
 from collections.abc import Iterator

@@ -92,7 +92,7 @@ def provider_of(path: str) -> str:
     return unquote(path.removeprefix(FOLDER).removesuffix(_SUFFIX))
 
 
-def read_saved_lock(tree: Tree, path: str) -> SavedText:
+def _read_saved(tree: Tree, path: str) -> SavedText:
     saved = read_saved(tree, path)
     named = _FORMAT_LINE.match(saved.text)
     if named and int(named[1]) > FORMAT:
@@ -105,7 +105,7 @@ def read_saved_lock(tree: Tree, path: str) -> SavedText:
 
 
 def read_lock_file(tree: Tree, path: str) -> LockFile:
-    saved = read_saved_lock(tree, path)
+    saved = _read_saved(tree, path)
     rows = enumerate((" ".join(row.split()) for row in saved.text.split("\n")), 1)
     return LockFile([Line(number, text) for number, text in rows if text and text[0] != "#"], saved.damage)
 
@@ -123,7 +123,7 @@ def wanted_lines(operators: Iterable[Operator], provider: str) -> dict[str, Kern
 def regenerated_lock(snapshot: Snapshot) -> dict[str, bytes | None]:
     files: dict[str, bytes | None] = {}
     for path in sorted({*lock_paths(snapshot.tree), *map(path_for, snapshot.providers)}):
-        saved, provider = read_saved_lock(snapshot.tree, path), provider_of(path)
+        saved, provider = _read_saved(snapshot.tree, path), provider_of(path)
         lines = sorted(wanted_lines(snapshot.operators.values(), provider))
         is_wanted = lines and path == path_for(provider)
         files[path] = saved.saved_alike(_HEADER + "\n".join(lines) + "\n") if is_wanted else None

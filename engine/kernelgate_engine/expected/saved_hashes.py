@@ -5,6 +5,11 @@ from kernelgate_engine.snapshot import Snapshot
 
 TABLE = "UpdateHashForBackwardsCompatibility"
 
+_TABLE_FILES = (
+    "onnxruntime/core/framework/kernel_def_hash_helpers.cc",
+    "onnxruntime/core/framework/session_state_flatbuffers_utils.cc",
+)
+
 
 class SavedHashes:
     def __init__(self, snapshot: Snapshot) -> None:
@@ -25,6 +30,14 @@ class SavedHashes:
 
     def in_any_build(self, value: int) -> Kernel | None:
         return self.kernels.get(value) or self.inactive.get(value)
+
+
+def table_path(snapshot: Snapshot) -> str | None:
+    """Where the old-to-new table is. An empty one is looked for where ONNX Runtime has had it."""
+    tree = snapshot.tree
+    of_entries = (each.place.path for each in snapshot.manifest.hash_references if each.replaces is not None)
+    usual = (path for path in _TABLE_FILES if path in tree and TABLE in tree.text(path))
+    return next(of_entries, None) or next(usual, None)
 
 
 def successor(old: Kernel, snapshot: Snapshot) -> Kernel | None:

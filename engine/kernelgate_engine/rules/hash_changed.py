@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from kernelgate_engine.expected import hashes
 from kernelgate_engine.expected.pinning import pinning_calls
-from kernelgate_engine.expected.saved_hashes import TABLE, SavedHashes, serves_types, successor
-from kernelgate_engine.manifest.records import HashReference, Kernel
+from kernelgate_engine.expected.saved_hashes import TABLE, SavedHashes, serves_types, successor, table_path
+from kernelgate_engine.manifest.records import HashReference, Kernel, Place
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import kernel_name
 from kernelgate_engine.rules.framework import Comparison, Rule
@@ -69,21 +69,22 @@ def _about_kernel(change: Comparison, old: Kernel, after: SavedHashes) -> Findin
             f"longer load. Keep the kernel, or map its hash in `{TABLE}` to one that does its work.",
             at_base=True,
         )
-    table = next(
-        (f" (`{each.place.path}`)" for each in after.replacements.values()), ", which this tree lacks"
-    )
+    path = table_path(change.head)
+    table = f" in `{path}`" if path else ", which this tree does not have yet"
     comment = ", ".join(filter(None, (old.domain, old.op, str(old.since), old.type_token)))
-    calls = pinning_calls(old, new)
+    # A kernel that takes over from several typed ones could keep the hash of only one.
+    calls = pinning_calls(old, new) if old.type_token in ("", new.type_token) else []
     place_of_calls = "in place of the builder's own" if new.hash_constraints else "to the kernel's builder"
     return rule.about(
-        new,
-        f"The hash of {kernel_name(new)} changes, so `.ort` models that were saved with the old one no "
+        old,
+        f"The hash of {kernel_name(old)} changes, so `.ort` models that were saved with the old one no "
         f"longer load. Add the entry below to `{TABLE}`{table}."
         + (
             f" Or keep the old hash: add the `FixedTypeConstraintForHash` below {place_of_calls}."
             if calls
             else ""
         ),
+        place=Place(new.path, new.line),
         snippet="\n".join([f"{{{old.hash}ULL, {new.hash}ULL}},  // {comment}", *calls]),
     )
 

@@ -20,12 +20,8 @@ def compare(change: Comparison) -> Iterator[Finding]:
     base, head = change.base.tree, change.head.tree
     if hashes.keeps_hashes(base) and not hashes.keeps_hashes(head) and not hashes.are_retired(base, head):
         yield _removed(base.paths(hashes.FOLDER) or [hashes.FOLDER])
-    if change.changes or any(map(lock.is_lock_file, change.changed_paths)):
-        if lock.lock_paths(base) and not lock.lock_paths(head):
-            yield _removed(lock.lock_paths(base))
-        # A file that neither side can read shows no difference, and must still not pass.
-        for path in {lock.path_for(each.kernel.provider) for each in change.changes} & head.entries.keys():
-            lock.read_saved_lock(head, path)
+    if any(map(lock.is_lock_file, change.changed_paths)) and not lock.lock_paths(head):
+        yield _removed(lock.lock_paths(base))
 
 
 def _removed(paths: list[str]) -> Finding:

@@ -1,0 +1,88 @@
+import pytest
+
+from kernelgate_engine.models import reader
+from tests.support.models import onnx_model, ort_model, unary
+from tests.support.recorded_tree import Op, findings, hash_of, hash_table, sources, with_hashes
+
+RULE = "model-unsupported"
+ABS, NEG, IF = (
+    Op("Abs", 13, "float, double, MLFloat16"),
+    Op("Neg", 13, "double"),
+    Op("If", 13, "double", constraint="V"),
+)
+BRANCHES = """(bool c, double[2] x) => (double[2] y) {
+    y = If(c) <then_branch = a () => (double[2] t) { t = Neg(x) }, else_branch = b () => (double[2] t) { t = Abs(x) }>
+}"""
+
+
+def outcomes(base, head):
+    return {(each.path, each.op, each.severity) for each in findings(RULE, base, head)}
+
+
+def test_models_that_lose_a_kernel_are_found_and_no_others():
+    models = {
+        "float.onnx": unary("Abs"),
+        "double.onnx": unary("Abs", "double"),
+        "half.onnx": unary("Abs", "float16"),
+        "subgraph.onnx": onnx_model(BRANCHES),
+        "function.onnx": onnx_model(
+            "(double[2] x) => (double[2] y) { y = local.F(x) }",
+            imports=', "local" : 1',
+            functions='<domain: "local", opset_import: ["" : 14]> F (a) => (b) { b = Abs(a) }',
+        ),
+        "never_ran.onnx": onnx_model("(double[2] x) => (double[2] y) { a = Abs(x) y = Sin(a) }"),
+        "broken.onnx": b"Abs",
+    }
+    assert outcomes(sources(ABS, NEG, IF) | models, sources(Op("Abs", 13), NEG, IF) | models) == {
+        ("double.onnx", "Abs", "error"),
+        ("subgraph.onnx", "Abs", "error"),
+        ("function.onnx", "Abs", "error"),
+        ("half.onnx", "Abs", "warning"),
+    }
+
+
+def test_a_node_that_falls_back_to_the_cpu_is_no_loss():
+    models = {"abs.onnx": unary("Abs"), "sin.onnx": unary("Sin")}
+    cuda = [Op("Abs", 13, provider="Cuda"), Op("Sin", 7, provider="Cuda")]
+    [finding] = findings(RULE, sources(ABS, *cuda) | models, sources(ABS) | models)
+    assert (finding.path, finding.provider) == ("sin.onnx", "CUDAExecutionProvider")
+
+
+def test_an_edit_can_leave_a_model_without_a_kernel():
+    tree = sources(ABS, Op("Sin", 7, provider="Cuda"))
+    before = dict.fromkeys(("type.onnx", "cuda.onnx", "fine.onnx"), unary("Abs"))
+    after = {
+        "type.onnx": unary("Abs", "int8"),
+        "cuda.onnx": unary("Sin"),
+        "fine.onnx": unary("Abs", "double"),
+    }
+    assert outcomes(tree | before, tree | after | {"new.onnx": unary("Cos")}) == {
+        ("type.onnx", "Abs", "error"),
+        ("cuda.onnx", "Sin", "warning"),
+    }
+
+
+@pytest.fixture(scope="module")
+def saved():
+    models = {
+        "now.ort": ort_model("If", 13, hash_of(IF), inner=("Neg", 13, hash_of(NEG))),
+        "older.ort": ort_model("Neg", 13, 1 << 40),
+    }
+    return with_hashes(sources(NEG, IF) | hash_table((1 << 40, hash_of(NEG))) | models)
+
+
+def test_saved_hashes_are_followed_through_the_table(saved):
+    wider = NEG._replace(types="double, float")
+    head = saved | sources(wider, IF)
+    assert outcomes(saved, head) == {("now.ort", "Neg", "error"), ("older.ort", "Neg", "error")}
+    mended = head | hash_table((1 << 40, hash_of(wider)), (hash_of(NEG), hash_of(wider)))
+    assert outcomes(saved, mended) == set()
+
+
+def test_unchanged_models_are_read_only_when_something_was_lost(monkeypatch):
+    monkeypatch.setattr(reader, "MAX_MODEL_BYTES", 10)
+    models = {"m.onnx": unary("Abs")}
+    split = [Op("Abs", 13, each, until=13, token=each) for each in ("float", "double", "MLFloat16")]
+    assert findings(RULE, sources(ABS) | models, sources(*split, NEG) | models) == []
+    [note] = findings(RULE, sources(ABS) | models, sources(NEG) | models)
+    assert note.severity == "note" and "`m.onnx`" in note.message
