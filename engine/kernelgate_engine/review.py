@@ -74,7 +74,9 @@ def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
     if not base.operators:
         head.require_kernels()
     comparison = replace(compare(base, head), isolated=isolated)
-    before, after = (find_all(scope) for scope in comparison.scopes())
+    base_scope, head_scope = comparison.scopes()
+    before = find_all(base_scope)
+    after = find_all(head_scope, before)
     of_change = compare_all(comparison)
 
     new = [
@@ -94,7 +96,7 @@ def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
         findings=tuple(with_suggestions(_in_order(standing), head.tree)),
         fixed=tuple(_in_order(fixed)),
         changes=comparison.changes,
-        unread=tuple(dict.fromkeys((*comparison.unread, *undecided, *of_change.unread))),
+        unread=tuple(dict.fromkeys((*comparison.unread, *undecided, *after.stopped, *of_change.unread))),
         waived=tuple(waived),
     )
     edited = comparison.changed_paths.intersection(POLICY_PATHS)

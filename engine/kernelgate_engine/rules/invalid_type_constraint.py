@@ -34,8 +34,8 @@ def _finding(
         fix = f"Remove it, or use {listed(quoted(_names(schema)), last='or')}."
     return rule.about(
         kernel,
-        f"{kernel_name(kernel)} constrains `{name}`, which names no input, output or type of one in "
-        f"{schema_names(lacking)}. Such a node fails to load, or its type goes unchecked. {fix}",
+        f"{kernel_name(kernel)} constrains `{name}`, but no input or output of {schema_names(lacking)} has "
+        f"that type parameter or name. Such a node fails to load, or its type goes unchecked. {fix}",
         place=constraint.place,
         parts=(name,),
         replace=(f'"{name}"', f'"{meant}"') if meant and _suits_all(snapshot, constraint, meant) else None,

@@ -30,8 +30,9 @@ def find(scope: Scope) -> Iterator[Finding]:
 
 
 def _in_one_build(first: str, second: str) -> bool:
-    """Conditions that differ may be the two arms of an `#if`."""
-    return first == second or (not (first and second) and "0" not in (first, second))
+    """One condition implies the other. Any others may be the two arms of an `#if`."""
+    ours, theirs = (set(filter(None, each.split(" && "))) for each in (first, second))
+    return ours <= theirs or theirs <= ours
 
 
 def _repeated_rows(kernel: Kernel) -> Iterator[Finding]:

@@ -30,8 +30,7 @@ def compare(comparison: Comparison) -> Iterator[Finding | Unread]:
 def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Finding]:
     after = comparison.head.operator(old.op)
     was_built = old in comparison.base.operator(old.op).kernels
-    buildable = [*after.kernels, *(each for each in after.inactive if each.condition != "0")]
-    if losses := _losses(comparison, old, buildable):
+    if losses := _losses(comparison, old, after.registered):
         # Separate lists for two constraints claim every pair, although few kernels implement them all.
         only_pairings = not any(each.whole_version or each.types for _, each in losses)
         is_sure = not only_pairings or _is_one_pairing(old)

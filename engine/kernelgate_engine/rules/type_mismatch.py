@@ -25,7 +25,7 @@ def _mismatches(kernel: Kernel, typed: list[Kernel]) -> Iterator[Finding]:
                 kernel,
                 f"{kernel_name(kernel)} is registered for {short_type(named)}, but binds "
                 f"`{constraint.name}` to {type_names(constraint.types)}. The registry goes by the "
-                f"constraint, so it never takes a {short_type(named)} node. Make the two agree.",
+                f"constraint, so it takes no {short_type(named)} node. Make the two agree.",
                 place=constraint.place,
                 parts=(named,),
             )

@@ -29,7 +29,7 @@ def _judge(
         what = "this type" if tuple(outside) == kernel.token_types else type_names(outside)
         yield rule.about(
             kernel,
-            f"No valid node can match {kernel_name(kernel)}: it binds `{name}` to {what}, and in "
+            f"{kernel_name(kernel)} can match no valid node: it binds `{name}` to {what}, and in "
             f"{schema_names(schemas)} `{name}` is {type_names(sorted(ever), last='or')}. "
             "Constrain the right parameter, or remove the kernel.",
             place=None if what == "this type" and len(kernel.constraints) == 1 else constraint.place,

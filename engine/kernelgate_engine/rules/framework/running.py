@@ -16,27 +16,34 @@ from kernelgate_engine.source.tree import Unreadable
 
 Subject = TypeVar("Subject", Scope, Comparison)
 
+_MOST_FAULTS = 3
+
 
 class Outcome(NamedTuple):
     findings: dict[str, Finding]
     """By fingerprint."""
     unread: list[Unread]
+    stopped: list[Unread]
+    """Those of `unread` that ended a rule early. However old they are, the change was not fully judged."""
 
 
-def find_all(scope: Scope) -> Outcome:
-    return _run(scope.snapshot, scope, lambda rule: rule.find)
+def find_all(scope: Scope, before: Outcome | None = None) -> Outcome:
+    return _run(scope.snapshot, scope, lambda rule: rule.find, before.findings if before else {})
 
 
 def compare_all(comparison: Comparison) -> Outcome:
-    return _run(comparison.head, comparison, lambda rule: rule.compare)
+    return _run(comparison.head, comparison, lambda rule: rule.compare, {})
 
 
 def _run(
     snapshot: Snapshot,
     subject: Subject,
     function_of: Callable[[Rule], Callable[[Subject], Iterable[Finding | Unread]] | None],
+    old: dict[str, Finding],
 ) -> Outcome:
-    outcome = Outcome({}, [])
+    findings: dict[str, list[Finding]] = {}
+    unread: list[Unread] = []
+    stopped: list[Unread] = []
     for rule in all_rules():
         function, level = function_of(rule), snapshot.policy.rules.get(rule.id)
         if function is None or level == "off" or snapshot.profile.dialect not in rule.dialects:
@@ -44,19 +51,27 @@ def _run(
         try:
             for found in function(subject):
                 if isinstance(found, Unread):
-                    outcome.unread.append(found)
+                    unread.append(found)
                 else:
-                    _keep(outcome.findings, replace(found, severity=level) if level else found)
+                    levelled = replace(found, severity=level) if level else found
+                    findings.setdefault(found.fingerprint, []).append(levelled)
         except Unreadable as error:
-            outcome.unread.append(Unread(error.path, 1, error.reason))
+            stopped.append(Unread(error.path, 1, error.reason))
         except Incomplete as error:
-            outcome.unread.append(Unread("", 1, f"`{rule.id}` could not tell: {error}"))
-    return outcome
+            stopped.append(Unread("", 1, f"`{rule.id}` could not tell: {error}"))
+    merged = {key: _as_one(each, old.get(key)) for key, each in findings.items()}
+    return Outcome(merged, unread + stopped, stopped)
 
 
-def _keep(findings: dict[str, Finding], finding: Finding) -> None:
-    """A kernel written twice, under `#if` and `#else`, has one finding: the graver, with all the parts."""
-    if known := findings.get(finding.fingerprint):
-        graver = min(known, finding, key=lambda each: SEVERITIES.index(each.severity))
-        finding = replace(graver, parts=tuple(dict.fromkeys(known.parts + finding.parts)))
-    findings[finding.fingerprint] = finding
+def _as_one(findings: list[Finding], old: Finding | None) -> Finding:
+    """A kernel has one finding for each rule. It shows the gravest fault, and of those a new one."""
+    if len(findings) == 1:
+        return findings[0]
+    known = set(old.parts if old else ())
+    first, *rest = sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), known.issuperset(f.parts)))
+    others = dict.fromkeys(each.message.partition(". ")[0] for each in rest if each.parts != first.parts)
+    return replace(
+        first,
+        message=first.message + "".join(f" Also, {each}." for each in list(others)[:_MOST_FAULTS]),
+        parts=tuple(dict.fromkeys(part for each in findings for part in each.parts)),
+    )
