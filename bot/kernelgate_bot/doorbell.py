@@ -1,6 +1,7 @@
 """The broker only wakes a worker. A message says nothing but "look in the database", so any may be lost."""
 
 import logging
+from pathlib import Path
 from queue import Empty
 from typing import Any
 
@@ -24,6 +25,15 @@ log = logging.getLogger(__name__)
 
 class _FolderChannel(filesystem.Channel):  # type: ignore[misc]
     supports_fanout = False  # Its table is a file, which a crash can leave empty for good.
+
+    @property
+    def data_folder_in(self) -> Path:
+        """Made again if it is removed, since nothing in it is of value."""
+        folder: Path = self.transport_options["folder"]
+        folder.mkdir(exist_ok=True)
+        return folder
+
+    data_folder_out = data_folder_in
 
     def _get(self, queue: str) -> Any:
         try:
@@ -64,10 +74,8 @@ def _broker(settings: Settings) -> dict[str, object]:
             raise KernelgateError(f"{variable('broker_url')} must be a URL such as redis://host:6379/0")
         options = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
     else:
-        folder = create_home() / "doorbell"
-        folder.mkdir(exist_ok=True)
         url, transport = "filesystem://localhost/", f"{__name__}:{FolderTransport.__name__}"
-        options = {"data_folder_in": folder, "data_folder_out": folder, "polling_interval": _POLL_SECONDS}
+        options = {"folder": create_home() / "doorbell", "polling_interval": _POLL_SECONDS}
     # Not `broker_url`, which another program's CELERY_BROKER_URL would override.
     return {
         "broker_read_url": url,

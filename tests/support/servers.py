@@ -24,11 +24,14 @@ def _answers(ask, errors):
 
 
 class Postgres:
+    def __init__(self, parent=None):
+        self._parent = parent
+
     def __enter__(self):
         found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
         assert found[-1], "Postgres is not installed (Debian: postgresql)"
         self._programs = Path(found[-1]).parent
-        self._folder = tempfile.mkdtemp(prefix="kernelgate-postgres-")
+        self._folder = tempfile.mkdtemp(prefix="kernelgate-postgres-", dir=self._parent)
         self._port, self._numbers = free_port(), itertools.count()
         self._as_owner = {"cwd": "/", "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:  # Postgres refuses to run as root.

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 
 _TICK_SECONDS = 0.1
-_RESTART_SECONDS = 1.0
+_SLOWEST_RESTART_SECONDS = 16.0
 _EXIT_SECONDS = 4.0
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 
@@ -25,14 +25,18 @@ class _Child:
     def __init__(self, name: str, run: Callable[[], None]) -> None:
         self._name = name
         self._run = run
+        self._least_seconds = 1.0
         self._start()
 
     def revive(self) -> None:
-        if not self.process.is_alive() and time.monotonic() > self._started_at + _RESTART_SECONDS:
-            log.warning(
-                "the %s process ended with status %s, and starts again", self._name, self.process.exitcode
-            )
-            self._start()
+        lived = time.monotonic() - self._started_at
+        if self.process.is_alive() or lived < self._least_seconds:
+            return
+        log.warning("the %s process ended with %s, and starts again", self._name, self.process.exitcode)
+        # One that cannot start at all must not take the machine's cores with it.
+        is_looping = lived < 2 * _SLOWEST_RESTART_SECONDS
+        self._least_seconds = min(2 * self._least_seconds, _SLOWEST_RESTART_SECONDS) if is_looping else 1.0
+        self._start()
 
     def _start(self) -> None:
         self._started_at = time.monotonic()
