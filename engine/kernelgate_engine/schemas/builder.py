@@ -74,6 +74,7 @@ class SchemaBuilder(Native):
                     self._sides[method][int(index)] = Parameter(str(name), type_string(kind), OPTIONS[option])
                     return True
             case "TypeConstraint", [str(name), list(types), *_] if all(isinstance(t, str) for t in types):
-                self._types[str(name)] = tuple(sorted(set(map(type_string, types))))
+                tensors = (each if "(" in each else f"tensor({each})" for each in map(type_string, types))
+                self._types[str(name)] = tuple(sorted(set(tensors)))
                 return True
         return False
