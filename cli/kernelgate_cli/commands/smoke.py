@@ -20,14 +20,18 @@ _OPTIONS = (
         help="A clone whose change to test. Default: with --base or --head, the one around the current folder.",
     ),
     click.option("--base", metavar="REVISION", help="What the change goes into. Default: as for `check`."),
-    click.option("--head", metavar="REVISION", help="The change. Default: the work tree, uncommitted changes too."),
+    click.option(
+        "--head", metavar="REVISION", help="The change. Default: the work tree, uncommitted changes too."
+    ),
     click.option(
         "--only",
         metavar="PATTERN",
         multiple=True,
         help="Run only the checks of this name, or NAME/CASE. A glob pattern; may be repeated.",
     ),
-    click.option("--no-sandbox", is_flag=True, help="Run without bubblewrap. Only for your own runtime and models."),
+    click.option(
+        "--no-sandbox", is_flag=True, help="Run without bubblewrap. Only for your own runtime and models."
+    ),
     options.output_format("text", "json", "markdown"),
 )
 
@@ -44,7 +48,9 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("models", metavar="[MODEL]...", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument(
+    "models", metavar="[MODEL]...", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
 @_suite_options
 def graph(**arguments: Any) -> None:
     """Check that the optimiser keeps the meaning of graphs.
@@ -97,7 +103,9 @@ def _run(
             change = read_change(repository, base or default_base(repository, head), head, Cache.default())
         progress = stack.enter_context(progress_bar())
         sandbox = Sandbox(isolated=not no_sandbox)
-        report = run_suite(suite, sandbox, spec=runtime, change=change, models=models, only=only, progress=progress)
+        report = run_suite(
+            suite, sandbox, spec=runtime, change=change, models=models, only=only, progress=progress
+        )
     print_smoke_report(report, output_format)
     if sandbox.isolated and sandbox_problem():
         output.echo("For a runtime and models that you trust, pass --no-sandbox.", err=True)

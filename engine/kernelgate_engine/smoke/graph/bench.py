@@ -43,7 +43,10 @@ class Bench:
             sandbox, runtime.interpreter, f"{GUESTS}.runner", limits, environment=POISONED_MEMORY
         )
         self._author = author
+        self._seconds = limits.seconds
         self._last_blamed = ""
+        self.setbacks = 0
+        """Grows with each case that crashes or hangs, by about the seconds that it costs."""
 
     def __enter__(self) -> Self:
         return self
@@ -75,6 +78,7 @@ class Bench:
         problem = self._attempt(case, LEVELS[1:])
         if problem is None or problem.kind not in ("crash", "hang"):
             return problem
+        self.setbacks += int(self._seconds) if problem.kind == "hang" else 1
         # A process that died cannot say how far it got.
         attempts = (
             self._attempt(case, LEVELS[1:][index - 1 : index] if index else ())

@@ -9,12 +9,16 @@ from pathlib import Path
 
 import msgspec
 
+from kernelgate_engine.report.wording import counted
 from kernelgate_engine.smoke.graph import models
 from kernelgate_engine.smoke.graph.bench import Bench, new_author
 from kernelgate_engine.smoke.graph.records import FUSION, MODEL, NODE_TEST, Case, Expectation, Prepared
 from kernelgate_engine.smoke.guest import Guest
 from kernelgate_engine.smoke.records import Check, against_base
 from kernelgate_engine.smoke.suite import Trial
+
+# Or a runtime that crashes on everything would be restarted for hours.
+MAX_SETBACKS = 40
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,11 @@ class Station:
     def generated(self, pattern: str) -> list[Check]:
         keys = self.trial.selected_keys(pattern)
         cases = self.author.call("generated_cases", returns=list[Case], pattern=pattern, keys=keys)
-        return [self._compared(case, case) for case in cases]
+        return list(self._each(cases))
 
     def node_tests(self, ops: list[str]) -> list[Check]:
         cases = self.author.call("node_tests", returns=list[Case], ops=ops)
-        return [self._compared(case, case) for case in cases if self.trial.selects(NODE_TEST, case.key)]
+        return list(self._each([case for case in cases if self.trial.selects(NODE_TEST, case.key)]))
 
     def given_model(self, file: Path) -> list[Check]:
         case = _case(MODEL, str(file), models.from_disk(self.author, self.shelf, file))
@@ -59,6 +63,15 @@ class Station:
             detail = f"{check.detail} On a release wheel this does not block: {reason}."
             check = msgspec.structs.replace(check, status="error", detail=detail)
         return [check]
+
+    def _each(self, cases: list[Case]) -> Iterator[Check]:
+        self.head.setbacks = 0
+        for done, case in enumerate(cases):
+            if self.head.setbacks >= MAX_SETBACKS:
+                detail = "They were not run, since too many before them crashed or hung."
+                yield Check(case.name, counted(len(cases) - done, "more case"), "error", detail)
+                return
+            yield self._compared(case, case)
 
     def _compared(self, case: Case, at_base: Case | None) -> Check:
         check = _checked(self.head, case, explain=True)

@@ -13,8 +13,8 @@ def constant_node(g: Builder) -> list[str]:
     op = g.each(
         "op", "Transpose", "Reshape", "Div", "Mod", "Concat", "Gather", "ReduceSum", "Tile", "Identity"
     )
-    shape = g.vary("shape", [2, 3], [0, 3], [2, 0], [20, 30])
-    c = g.weight(shape)
+    shape = g.vary("shape", [20, 30], [2, 3], [0, 3], [2, 0])
+    c = g.Neg(g.weight(shape)) if g.flag("computed") else g.weight(shape)
     others: dict[str, Any] = {
         "Reshape": [-1],
         "Div": 3,

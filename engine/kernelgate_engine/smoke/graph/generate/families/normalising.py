@@ -124,13 +124,17 @@ def embedding(g: Builder) -> str:
         return g.Gather(g.weight([6, 4]), ids)
 
     kind = g.vary("id_type", "int64", "int32")
-    words = looked_up(g.given(np.array([[1, 5, 2], [0, g.vary("last_id", 3, -1), 4]], kind)))
-    positions = g.vary("positions", [0, 1, 2], [2, 0, 1], [1, 2, 3])
-    table = g.weight([g.vary("table_rows", 6, 3), 4])
-    y = g.Add(words, g.Gather(table, np.array([positions] * g.vary("position_rows", 2, 1))))
+    ids = g.given(np.array([[1, 5, 2], [0, g.vary("last_id", 3, -1), 4]], kind))
+    if g.each("positions_from", "Range", "constant") == "Range":
+        length = g.cast(g.Gather(g.Shape(ids), np.array(1)), "int64")
+        counted = g.Range(np.array(g.vary("first_position", 0, 1)), length, np.array(1))
+        positions = g.Expand(g.Unsqueeze(counted, axes=[0]), g.Shape(ids))
+    else:
+        positions = g.constant(np.array([g.vary("positions", [0, 1, 2], [2, 0, 1])] * 2))
+    y = g.Add(looked_up(ids), looked_up(positions))
     y = (
         g.Add(y, looked_up(g.given(np.array([[0, 1, 1], [1, 0, 0]], kind))))
-        if g.each("segments", True, False)
+        if g.vary("segments", True, False)
         else y
     )
     return _attended(g, _normalised(g, y))

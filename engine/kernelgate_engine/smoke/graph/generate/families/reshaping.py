@@ -102,7 +102,8 @@ def slices_to_split(g: Builder) -> list[str]:
 @pattern(types=("float32", "int64"), pairs=40)
 def gathered_range(g: Builder) -> str:
     kind = g.vary("index_type", "int64", "int32")
-    start, limit, delta = g.vary("range", [0, 4, 1], [1, 5, 2], [-3, 0, 1], [-2, 2, 1], [4, -1, -1], [3, 1, 1], [0, -1, 1]
+    start, limit, delta = g.vary(
+        "range", [0, 4, 1], [1, 5, 2], [-3, 0, 1], [-2, 2, 1], [4, -1, -1], [3, 1, 1], [0, -1, 1]
     )
     first = g.given(np.array(start, kind)) if g.flag("start_at_run_time") else np.array(start, kind)
     indices = g.Range(first, g.given(np.array(limit, kind)), np.array(delta, kind))
