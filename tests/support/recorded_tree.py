@@ -35,10 +35,10 @@ def sources(*ops):
     for op in ops:
         provider = f"k{op.provider}ExecutionProvider"
         kind = "VERSIONED_" * (op.until is not None) + "TYPED_" * (op.token is not None)
-        arguments = (op.name, op.domain, op.since, op.until, op.token, provider)
+        arguments = filter(None, (op.name, op.domain, op.since, op.until, op.token, provider))
         folder = f"{op.folder}/{op.provider.lower()}"
         definition = (
-            f"ONNX_OPERATOR_{kind}KERNEL_EX({', '.join(str(each) for each in arguments if each is not None)}, "
+            f"ONNX_OPERATOR_{kind}KERNEL_EX({', '.join(map(str, arguments))}, "
             f'KernelDefBuilder().TypeConstraint("{op.constraint}", BuildKernelDefConstraints<{op.types}>())'
             f"{op.calls}, Kernel);"
         )

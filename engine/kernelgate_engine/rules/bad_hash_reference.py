@@ -43,10 +43,12 @@ def _finding(reference: HashReference, meant: Kernel | None) -> Finding:
         harm = f"`.ort` models that were saved with `{reference.replaces}` do not load"
     else:
         harm = "a node that is given this hash finds no kernel in a minimal build"
+    advice = f" {kernel_name(meant)} has `{meant.hash}`." if meant else ""
+    if meant and meant.hash == reference.replaces:
+        advice, meant = f" {kernel_name(meant)} has that hash, so remove the entry.", None
     return rule.at(
         reference.place,
-        f"`{reference.hash}` is no kernel's hash, so {harm}."
-        + (f" {kernel_name(meant)} has `{meant.hash}`." if meant else ""),
+        f"`{reference.hash}` is no kernel's hash, so {harm}.{advice}",
         key=(reference.hash, reference.replaces, reference.label),
         replace=(str(reference.hash), str(meant.hash)) if meant else None,
     )

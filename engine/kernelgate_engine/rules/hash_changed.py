@@ -74,19 +74,19 @@ def _about_kernel(change: Comparison, old: Kernel, after: SavedHashes) -> Findin
     comment = ", ".join(filter(None, (old.domain, old.op, str(old.since), old.type_token)))
     # A kernel that takes over from several typed ones could keep the hash of only one.
     calls = pinning_calls(old, new) if old.type_token in ("", new.type_token) else []
-    place_of_calls = "in place of the builder's own" if new.hash_constraints else "to the kernel's builder"
     return rule.about(
         old,
         f"The hash of {kernel_name(old)} changes, so `.ort` models that were saved with the old one no "
-        f"longer load. Add the entry below to `{TABLE}`{table}."
-        + (
-            f" Or keep the old hash: add the `FixedTypeConstraintForHash` below {place_of_calls}."
-            if calls
-            else ""
-        ),
+        f"longer load. Add the first line below to `{TABLE}`{table}.{_how_to_pin(new) if calls else ''}",
         place=Place(new.path, new.line),
         snippet="\n".join([f"{{{old.hash}ULL, {new.hash}ULL}},  // {comment}", *calls]),
     )
+
+
+def _how_to_pin(new: Kernel) -> str:
+    where = "in place of the builder's own" if new.hash_constraints else "to the kernel's builder"
+    in_macro = " (in a shared macro, with its type parameter)" if new.type_token else ""
+    return f" Or keep the old hash: add the rest {where}{in_macro}."
 
 
 def _misdirected(old: Kernel, new: Kernel | None, entry: HashReference, target: Kernel) -> Finding:

@@ -6,11 +6,12 @@ from kernelgate_engine.expected.table_drift import Drift, drifts
 from kernelgate_engine.expected.table_text import section_line
 from kernelgate_engine.manifest.records import Place
 from kernelgate_engine.report.records import Finding
-from kernelgate_engine.report.wording import listed, op_name, provider_name
+from kernelgate_engine.report.wording import op_name, provider_name
 from kernelgate_engine.rules.framework import Comparison, Rule, Scope
 from kernelgate_engine.rules.framework.expected_files import as_updated, unless_damaged
 
 _NAME = "`OperatorKernels.md`"
+_SHOWN = 4
 
 
 def find(scope: Scope) -> Iterator[Finding]:
@@ -60,7 +61,7 @@ def _finding(drift: Drift) -> Finding:
     return rule.at(
         Place(PATH, drift.line),
         f"{_NAME} is out of date for {provider_name(key.provider)} {op_name(key.domain, key.op)}: "
-        f"{listed(drift.problems, limit=4)}.",
+        f"{'; '.join(drift.problems[:_SHOWN])}{'; and more' if drift.problems[_SHOWN:] else ''}.",
         provider=key.provider,
         domain=key.domain,
         op=key.op,

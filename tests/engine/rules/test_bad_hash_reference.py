@@ -15,9 +15,8 @@ OLDEST = 1 << 40
 
 
 def look_up(value):
-    return {
-        HASH_TABLE: f'std::map<std::string, HashValue> static_kernel_hashes{{\n  {{"Relu_14", {value}ULL}},\n}};\n'
-    }
+    row = f'{{"Relu_14", {value}ULL}},'
+    return {HASH_TABLE: f"std::map<std::string, HashValue> static_kernel_hashes{{\n  {row}\n}};\n"}
 
 
 def test_a_mistyped_target_is_one_finding_with_the_right_hash():
@@ -56,3 +55,9 @@ def test_a_hash_that_an_unread_kernel_may_have_is_not_called_bad():
     base = sources(RELU, Op("Abs", 13, "NoSuchType"))
     report = reviewed(base, base | hash_table((OLDEST, OLDEST + 8)))
     assert (report.verdict, report.findings) == ("incomplete", ())
+
+
+def test_an_entry_for_a_hash_that_has_come_back_is_to_be_removed():
+    entry = hash_table((hash_of(RELU), hash_of(WIDER)))
+    [finding] = findings(RULE, sources(WIDER) | entry, sources(RELU) | entry)
+    assert "remove the entry" in finding.message and finding.suggestion is None

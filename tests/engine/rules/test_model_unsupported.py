@@ -11,7 +11,8 @@ ABS, NEG, IF = (
     Op("If", 13, "double", constraint="V"),
 )
 BRANCHES = """(bool c, double[2] x) => (double[2] y) {
-    y = If(c) <then_branch = a () => (double[2] t) { t = Neg(x) }, else_branch = b () => (double[2] t) { t = Abs(x) }>
+    y = If(c) <then_branch = a () => (double[2] t) { t = Neg(x) },
+               else_branch = b () => (double[2] t) { t = Abs(x) }>
 }"""
 
 
