@@ -12,6 +12,7 @@ from kernelgate_config.policy.smoke import SmokePolicy
 from kernelgate_engine.policy import read_policy
 from kernelgate_engine.report import markdown as md
 from kernelgate_engine.smoke.change import Change, read_change
+from kernelgate_engine.smoke.environments import runtimes_folder
 from kernelgate_engine.smoke.records import SmokeReport
 from kernelgate_engine.smoke.run import run_suite, unrun_code
 from kernelgate_engine.smoke.sandbox import Sandbox, sandbox_problem
@@ -177,7 +178,9 @@ class _Run:
             unrun = suite.native(change)
             return SmokeReport(suite.name, checks=(unrun_code(change, unrun),) if unrun else ())
         package = suite.packages[change.profile.dialect]
-        with tempfile.TemporaryDirectory(prefix="artifacts-", dir=_downloads_folder(self.context)) as folder:
+        # Among the runtimes, where pruning removes what a killed worker leaves.
+        runtimes_folder().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="artifacts-", dir=runtimes_folder()) as folder:
             head_wheel = fetch_wheel(self.github, builds.artifacts, package, Path(folder, "head"))
             base_wheel = None
             if head_wheel:
@@ -190,12 +193,6 @@ class _Run:
             note = f"CI's artifact holds no wheel of {package} for this Python and platform."
             return replace(report, notes=(*report.notes, note))
         return report
-
-
-def _downloads_folder(context: Context) -> Path:
-    """Among the runtimes, where pruning removes what a killed worker leaves."""
-    context.settings.runtimes_folder.mkdir(parents=True, exist_ok=True)
-    return context.settings.runtimes_folder
 
 
 def _subject(wanted: Wanted) -> str:
