@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+TITLE = "Support opset 16 in RoiAlign"
+
 _FOLDER = Path(__file__).parent.parent / "sample"
 
 

@@ -55,23 +55,20 @@ class GitStore:
         (folder / "config").write_text(_CONFIG)
 
     def borrow(self, clone: Path) -> None:
-        """Takes a clone's objects and branches without copying the first, or writing to it."""
+        """Uses a clone's objects where they lie, and takes its branches unless it is shallow."""
 
         def ask(*arguments: str) -> str:
             return os.fsdecode(_git("-C", str(clone), *arguments).stdout).rstrip("\n")
 
         source = (clone / ask("rev-parse", "--git-common-dir")).resolve()
         (self.folder / "objects/info/alternates").write_bytes(os.fsencode(source / "objects") + b"\n")
-        if (source / "shallow").exists():
-            self.cut_history((source / "shallow").read_text().split())
         if promisors := ask("config", "--get-regexp", r"^remote\..*\.promisor$", "true"):
             self._promisor_url = ask("remote", "get-url", promisors.split()[0].partition(".")[2][:-9])
+        # GitHub is never shallow, and git 2.39 fetches without end from a shallow, blobless remote.
+        if ask("rev-parse", "--is-shallow-repository") == "true":
+            return
         branches = ask("for-each-ref", "--format=%(objectname) %(refname)%0a", "refs/heads")
         (self.folder / "packed-refs").write_bytes(os.fsencode(branches.replace("\n\n", "\n") + "\n").lstrip())
-
-    def cut_history(self, commits: Iterable[str]) -> None:
-        with (self.folder / "shallow").open("a") as file:
-            file.writelines(f"{commit}\n" for commit in commits)
 
     def obtain(self, object_ids: Iterable[str]) -> None:
         """What a borrowed blobless clone lacks comes from that clone's remote."""

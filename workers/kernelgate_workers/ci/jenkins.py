@@ -36,13 +36,8 @@ def start_build(settings: Settings, job: JenkinsJob, number: int, head_sha: str)
         unset = ", ".join(settings.unset("jenkins_url", "jenkins_user", "jenkins_token"))
         raise NotStarted(f"whoever operates this App has not set {unset}")
     auth = (settings.jenkins_user.encode(), settings.jenkins_token.get_secret_value().encode())
-
-    def filled(template: str) -> str:
-        return template.replace("{number}", str(number)).replace("{sha}", head_sha)
-
-    url = settings.jenkins_url + "".join(
-        f"/job/{quote(part, safe='')}" for part in filled(job.path).split("/")
-    )
+    parts = (quote(part, safe="") for part in job.path_for(number).split("/"))
+    url = settings.jenkins_url + "".join(f"/job/{part}" for part in parts)
     try:
         tree = {"tree": "buildable,property[parameterDefinitions[name]]"}
         answer = requests.get(
@@ -60,7 +55,7 @@ def start_build(settings: Settings, job: JenkinsJob, number: int, head_sha: str)
     try:
         answer = requests.post(
             f"{url}/buildWithParameters" if has_parameters else f"{url}/build",
-            {name: filled(value) for name, value in job.parameters.items()},
+            job.parameters_for(number, head_sha),
             auth=auth,
             timeout=_TIMEOUT_SECONDS,
             allow_redirects=False,

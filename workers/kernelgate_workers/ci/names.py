@@ -3,34 +3,31 @@
 import re
 from collections.abc import Iterable
 
-_WORD = re.compile(r"[^\s,\[\]()`'\"]+")
+_WORD = re.compile(r"[^\s,\[\]`'\"]+")
 
 
 def plain(name: str) -> str:
-    return "".join(_WORD.findall(name)).casefold()
+    return re.sub(r"[\s\[\]`'\"]", "", name).casefold()
 
 
 def split_names(typed: str, known: Iterable[str]) -> tuple[list[str], list[str]]:
     """The known names in `typed`, in plain form, and the phrases left over. The longest name wins."""
-    names = {plain(name) for name in known}
+    names = set(map(plain, known))
     longest = max(map(len, names), default=0)
     words = list(_WORD.finditer(typed))
-    found, unknown, start = [], [], 0
-    leftover_end = None
-    while start < len(words):
-        joined, end = "", None
-        for position in range(start, len(words)):
-            joined += words[position][0].casefold()
-            if len(joined) > longest:
+    found, leftovers, done = [], [], 0
+    for position, word in enumerate(words):
+        if word.start() < done:
+            continue
+        end = None
+        for last in words[position : position + longest]:
+            phrase = plain(typed[word.start() : last.end()])
+            if len(phrase) > longest:
                 break
-            if joined in names:
-                end = position + 1
-        word = words[start]
+            end = last.end() if phrase in names else end
         if end:
-            found.append(plain(typed[word.start() : words[end - 1].end()]))
-        elif leftover_end and typed[leftover_end : word.start()].isspace():
-            unknown[-1] += f" {word[0]}"
-        else:
-            unknown.append(word[0])
-        start, leftover_end = (end, None) if end else (start + 1, word.end())
-    return found, unknown
+            found.append(plain(typed[word.start() : end]))
+            leftovers.append(typed[done : word.start()])
+            done = end
+    phrases = ",".join([*leftovers, typed[done:]]).split(",")
+    return found, [name for phrase in phrases if (name := " ".join(_WORD.findall(phrase)))]

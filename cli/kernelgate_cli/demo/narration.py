@@ -1,0 +1,154 @@
+"""The pull request's page in a terminal: each thing that a person does, and what changes in answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from kernelgate_cli.demo.page_parts import card, diff_text, rendered
+from kernelgate_cli.demo.proposal import RELEASE_BRANCH
+from kernelgate_cli.demo.stage import Scene, Step
+from kernelgate_cli.output import safe
+from kernelgate_cli.standin.pull import Pull
+from kernelgate_cli.standin.site import BOT, SLUG, Json
+from kernelgate_engine.report.wording import counted
+
+_WIDEST = 110
+_LONGEST_DIFF = 40
+_MOST_FILES = 6
+_MARKS = {"success": ("✓", "green"), "failure": ("✗", "red"), "action_required": ("!", "yellow")}
+_REVIEWS = {
+    "CHANGES_REQUESTED": "requests changes",
+    "COMMENTED": "reviews",
+    "DISMISSED": "withdraws its review",
+}
+_REACTIONS = {"eyes": "👀", "+1": "👍"}
+_TO_TRY = (
+    "author: /kernelgate update-hashes",
+    "maintainer: /kernelgate accept It is meant.",
+    "author: /kernelgate run ci [unix-cpu]",
+    f"maintainer: /kernelgate backport {RELEASE_BRANCH}",
+    "stranger: /kernelgate help",
+)
+
+
+def narrate(scene: Scene, comments: Sequence[tuple[str, str]], is_sample: bool) -> None:
+    console = Console(highlight=False)
+    console.file.reconfigure(errors="replace")  # type: ignore[attr-defined]
+    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+    console.print("The real server and worker, with a stand-in for GitHub on this machine.", style="dim")
+    page = Page(scene)
+    for number, step in enumerate(scene.play(comments)):
+        console.print(_deed(step))
+        if not number:
+            console.print(Padding(_change(scene.pull), (0, 0, 0, 2), expand=False))
+        parts = list(page.news())
+        console.print(f"\n  {f'{step.seconds:.1f} s later:' if parts else 'Nothing changes.'}", style="dim")
+        for part in parts:
+            console.print(Padding(part, (0, 0, 0, 2), expand=False))
+    if is_sample and not comments:
+        console.print("\nNow answer it, or try a clone of your own:", style="bold")
+        for comment in _TO_TRY:
+            console.print(f"  kernelgate demo --comment '{comment}'", markup=False)
+        console.print("  kernelgate demo --repo PATH --base REVISION --head REVISION")
+
+
+class Page:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._pull = scene.pull
+        self._shown: dict[object, object] = {"head": scene.pull.head_sha, "labels": []}
+
+    def news(self) -> Iterator[RenderableType]:
+        """What is there now that has not been shown."""
+        pull = self._pull
+        for comment in pull.comments():
+            reactions = [_REACTIONS.get(name, name) for name in pull.reactions(comment)]
+            if reactions and self._is_new(comment["node_id"], reactions):
+                yield Text(f"kernelgate reacts with {' '.join(reactions)}")
+        if self._is_new("head", pull.head_sha):
+            yield Text(f"kernelgate pushes {pull.head_sha[:10]} to the branch")
+        yield from self._reviews()
+        yield from self._comments()
+        for other in pull.repo.pulls.values():
+            if other is not pull and self._is_new(other.url, True):
+                yield Text(f"kernelgate opens #{other.number}: {safe(other.title)}")
+                yield Padding(_files(other), (0, 0, 0, 2), expand=False)
+        if self._is_new("labels", pull.labels()):
+            yield Text(f"Labels: {safe(', '.join(pull.labels())) or 'none'}")
+        # The main check comes last, where the eye lands. Its summary is that of the comment.
+        for run in reversed(self._scene.own_checks()):
+            if self._is_new(run["name"], run["id"]):
+                yield _check(run)
+                is_repeated = run["name"] == SLUG and pull.bot_comments()
+                if run["conclusion"] != "success" and not is_repeated:
+                    yield Padding(rendered(run["output"]["summary"]), (0, 0, 0, 2), style="dim")
+
+    def _reviews(self) -> Iterator[RenderableType]:
+        for review in self._pull.reviews():
+            if self._is_new(review["id"], review["state"]):
+                yield Text(f"kernelgate {_REVIEWS[review['state']]}")
+        for thread in self._pull.threads():
+            comment = thread["comments"][0]
+            if self._is_new(thread["id"], thread["isResolved"]):
+                place = f"{comment['path']}:{comment['original_line']}"
+                if thread["isResolved"]:
+                    yield Text(f"kernelgate resolves its comment on {safe(place)}")
+                else:
+                    yield card(place, rendered(self._with_old_line(comment)))
+
+    def _comments(self) -> Iterator[RenderableType]:
+        # Replies before the edits that follow from them.
+        for comment in sorted(self._pull.bot_comments(), key=lambda each: each["id"] in self._shown):
+            is_edit = comment["id"] in self._shown
+            if self._is_new(comment["id"], comment["body"]):
+                title = "kernelgate edits its comment" if is_edit else "kernelgate comments"
+                yield card(title, rendered(comment["body"]))
+
+    def _with_old_line(self, comment: Json) -> str:
+        """GitHub shows a suggestion as a diff."""
+        content = self._pull.repo.read(comment["original_commit_id"], comment["path"]) or b""
+        old = content.decode(errors="replace").split("\n")[comment["original_line"] - 1 :][:1]
+        return re.sub(
+            r"(?m)^(`{3,})suggestion\n",
+            lambda fence: f"Suggested change:\n{fence[1]}diff\n-{''.join(old).rstrip()}\n+",
+            comment["body"],
+        )
+
+    def _is_new(self, key: object, state: object) -> bool:
+        is_new, self._shown[key] = self._shown.get(key) != state, state
+        return is_new
+
+
+def _deed(step: Step) -> Text:
+    return Text.assemble(
+        "\n", (step.user, "bold cyan"), f" {step.deed}{step.text and ': '}", (safe(step.text), "bold")
+    )
+
+
+def _change(pull: Pull) -> Text:
+    diff, git = pull.diff, pull.repo.git
+    if diff.additions + diff.deletions > _LONGEST_DIFF or len(diff.files) > _MOST_FILES:
+        return _files(pull)
+    patches = {file.path: git.patch(diff.merge_base, pull.head_sha, file, context=0) for file in diff.files}
+    files = (Text(f"{safe(path)}\n") + diff_text(patch) for path, patch in patches.items())
+    return Text("\n", no_wrap=True, overflow="ellipsis").join(files)
+
+
+def _files(pull: Pull) -> Text:
+    diff = pull.diff
+    paths = [safe(file.path) for file in diff.files] if len(diff.files) <= _MOST_FILES else []
+    total = f"{counted(len(diff.files), 'file')}, +{diff.additions:,} -{diff.deletions:,}"
+    return Text("\n".join([*paths, total]), style="dim")
+
+
+def _check(run: Json) -> Text:
+    mark, colour = _MARKS.get(run["conclusion"], ("-", "default"))
+    buttons = "".join(f"  [{button['label']}]" for button in run["actions"])
+    return Text.assemble(
+        (f"{mark} Check {run['name']}", f"bold {colour}"),
+        f"  {safe(run['output']['title'] or '')}",
+        (buttons, "dim"),
+    )
