@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
 
@@ -20,6 +20,7 @@ from kernelgate_config import folders
 Value = TypeVar("Value")
 
 _READER_FOLDERS = ("cpp", "manifest", "models", "schemas", "source")
+_SHARED_VALUES = 6
 
 
 def digest(*parts: object) -> str:
@@ -39,27 +40,36 @@ class Cache:
     def __init__(self, folder: Path | None) -> None:
         """With no folder, nothing is kept."""
         self._folder = folder
+        self._shared: dict[Path, object] = {}
 
     @classmethod
     def default(cls) -> "Cache":
         return cls(folders.cache_folder())
 
-    def get(self, kind: str, key: object, shape: type[Value]) -> Value | None:
+    def get(self, kind: str, key: object, shape: type[Value], shared: bool = False) -> Value | None:
+        """A shared value is decoded once for this object, so no caller may change it."""
         if self._folder is None:
             return None
         file = self._file(self._folder, kind, key)
+        if file in self._shared:
+            return cast(Value, self._shared[file])
         with suppress(OSError, msgspec.DecodeError):
             content = memoryview(file.read_bytes())
             if content[:4] == _checksum(content[4:]):
                 with suppress(OSError):
                     os.utime(file)  # Pruning drops what was used least recently.
-                return msgspec.msgpack.decode(content[4:], type=shape)
+                value = msgspec.msgpack.decode(content[4:], type=shape)
+                if shared:
+                    self._share(file, value)
+                return value
         return None
 
-    def put(self, kind: str, key: object, value: object) -> None:
+    def put(self, kind: str, key: object, value: object, shared: bool = False) -> None:
         if self._folder is None:
             return
         file = self._file(self._folder, kind, key)
+        if shared:
+            self._share(file, value)
         draft = file.with_suffix(f".{os.urandom(6).hex()}")
         content = msgspec.msgpack.encode(value)
         try:
@@ -76,6 +86,9 @@ class Cache:
             value = compute()
             self.put(kind, key, value)
         return value
+
+    def _share(self, file: Path, value: object) -> None:
+        self._shared = dict([*self._shared.items(), (file, value)][-_SHARED_VALUES:])
 
     @staticmethod
     def _file(folder: Path, kind: str, key: object) -> Path:

@@ -62,6 +62,11 @@ def conjunction(texts: Iterable[str]) -> str:
     )
 
 
+@lru_cache(maxsize=1024)
+def condition_of(terms: tuple[Term, ...]) -> str:
+    return conjunction(term.text for term in terms)
+
+
 def holds(text: str, is_defined: Callable[[str], bool], expand: Callable[[str], str]) -> bool:
     """As in a compiler, a name that nothing defines is 0. So is a query such as `__has_include(...)`."""
     decided = _DEFINED.sub(lambda found: str(int(is_defined(found[1] or found[2]))), text)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Set
-from functools import partial
 from typing import Literal, NamedTuple
 
 from kernelgate_engine.cpp.code import NOT_CODE, is_word
@@ -16,6 +15,9 @@ from kernelgate_engine.cpp.scanner import DIRECTIVE_TEXT, SourceFile
 from kernelgate_engine.cpp.view import View
 
 Kind = Literal["variable", "function", "prototype", "alias", "class", "enumerator"]
+
+DEFINED_ELSEWHERE = "()"
+"""Follows a name in the trace, if source files were searched for its definition."""
 
 _FOLLOWER = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;]|:(?!:))")
 _FOLLOWER_IN_ENUM = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;,}]|:(?!:))")
@@ -42,7 +44,7 @@ class Declaration(NamedTuple):
 
 
 def outline_of(program: Program, path: str) -> Outline:
-    return program.remember(("outline", path), lambda: Outline(program.file(path)))
+    return program.remember(("outline", path), Outline, program.file(path))
 
 
 def declared_in(program: Program, path: str, name: str) -> list[Declaration]:
@@ -57,7 +59,7 @@ def declared_in(program: Program, path: str, name: str) -> list[Declaration]:
 
 def find(view: View, position: int, qualified: tuple[str, ...]) -> list[Declaration]:
     """What the name can mean at this point, the innermost first. Overloads are all there."""
-    found = view.program.remember((view, "find", qualified), partial(_visible, view, qualified))
+    found = view.program.remember((view, "find", qualified), _visible, view, qualified)
     if len(found) < 2:
         return found
     view.has_ambiguous_names |= len({each.scope for each in found}) > 1
@@ -68,6 +70,7 @@ def find(view: View, position: int, qualified: tuple[str, ...]) -> list[Declarat
 def definitions_of(view: View, prototype: Declaration) -> list[Declaration]:
     """Of what a header only declares: in the source file of the same name, or else in any."""
     program = view.program
+    program.trace.add(prototype.name + DEFINED_ELSEWHERE)
     stem = posixpath.splitext(posixpath.basename(prototype.path))[0]
     siblings = [path for ending in COMPILED for path in program.by_file_name.get(stem + ending, ())]
     for paths in (siblings, (path for path in program.sources if path.endswith(COMPILED))):
@@ -85,6 +88,9 @@ def definitions_of(view: View, prototype: Declaration) -> list[Declaration]:
 def _visible(view: View, qualified: tuple[str, ...]) -> list[Declaration]:
     program, name = view.program, qualified[-1]
     program.trace.add(name)
+    own = list(_active(view, [view.path], name))
+    if len(qualified) == 1 and own and all(each.kind in ("variable", "alias") for each in own):
+        return own  # It hides what the headers declare, or would not compile.
     headers = view.headers()
     if len(qualified) > 1:
         near = _among(program, headers, "mention", qualified[-2])
@@ -96,7 +102,9 @@ def _visible(view: View, qualified: tuple[str, ...]) -> list[Declaration]:
     return found if len(qualified) == 1 else found[: len(found) == 1]
 
 
-def _among(program: Program, headers: Set[str], relation: Literal["mention", "declare"], name: str) -> set[str]:
+def _among(
+    program: Program, headers: Set[str], relation: Literal["mention", "declare"], name: str
+) -> set[str]:
     """Each header is searched once for a name, however many files include it."""
     searched, found = program.remember((relation, name), lambda: (set[str](), set[str]()))
     if fresh := headers - searched:

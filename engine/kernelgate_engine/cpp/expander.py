@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, KeysView
 from functools import cache
-from operator import mul
+from operator import itemgetter, mul
 
 from kernelgate_engine.cpp.code import (
     MARK,
@@ -27,6 +27,7 @@ _NO_NAMES: frozenset[str] = frozenset()
 _BODY_TOKEN = re.compile(r"\s*##\s*|#\s*\w+|\w+|\s+|.", re.DOTALL)
 _OPTIONAL = re.compile(r"__VA_OPT__\s*\(((?:[^()]|\([^()]*\))*)\)")
 _OPENING = re.compile(r"\s*\(")
+_POSITION = itemgetter(0)
 _JOINS = tuple("+-&|/*=\"'")
 
 _EXPANDED, _AS_WRITTEN, _STRING, _AFTER_COMMA = range(4)
@@ -61,9 +62,10 @@ class Macro:
             if use == _EXPANDED:
                 values.append(expand(argument))
             elif use == _AS_WRITTEN:
-                values.append(unmarked(argument))
+                values.append(unmarked(argument) if "@" in argument else argument)
             elif use == _STRING:
-                values.append(quote(escape(readable(argument).replace(_PAINT, ""))))
+                text = argument if argument.isidentifier() else escape(readable(argument).replace(_PAINT, ""))
+                values.append(quote(text))
             else:
                 values.append(f",{argument}" if argument else "")
         template = self._template
@@ -107,7 +109,7 @@ class Expander:
     def __init__(
         self, names: KeysView[str] | None, find: Callable[[str], Macro | None], budget: Budget
     ) -> None:
-        """`names` holds at least those for which `find` has a macro. With None, it is asked about each word."""
+        """`names` holds at least those for which `find` has a macro. With None, each word is tried."""
         self._names = names
         self._find = find
         self._budget = budget
@@ -131,7 +133,7 @@ class Expander:
                 at = -1
                 while (at := find_word(code, name, at + 1)) >= 0:
                     uses.append((at, macro))
-        uses.sort(key=lambda use: use[0])
+        uses.sort(key=_POSITION)
         pieces = []
         done = 0
         for at, macro in uses:
@@ -176,6 +178,9 @@ def _argument() -> re.Pattern[str]:
 
 
 def _arguments(code: str, position: int) -> tuple[list[str], int]:
+    end = code.find(")", position)
+    if end >= 0 and "(" not in (flat := code[position:end]):
+        return flat.split(","), end + 1
     arguments = []
     match = _argument().match
     while found := match(code, position):

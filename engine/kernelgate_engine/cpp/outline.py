@@ -51,7 +51,7 @@ class Scope:
         named = self.name and self.kind in ("namespace", "class", "enum")
         return (*above, *self.name.split("::")) if named else above
 
-    @property
+    @cached_property
     def owner(self) -> Scope | None:
         """The function or initialiser that this is, or is inside."""
         scope, found = self, None

@@ -10,9 +10,10 @@ from kernelgate_engine.cpp.operators import PRECEDENCE
 from kernelgate_engine.cpp.values import Number, Text
 
 _TOKEN = re.compile(
-    r"""\s*+([A-Za-z_]\w*+|[\d"'][\w.@"']*+|\.\.\.|->|::|\+\+|--|&&|\|\||<<|[-+*/%&|^!=<]=|\S)"""
+    r"""\s*+([A-Za-z_]\w*+|\d[\w.@]*+|["']\w*+["'](?:@\d++)?|\.\.\.|->|::|\+\+|--|&&|\|\||<<|[-+*/%&|^!=<]=|\S)"""
 )
 _METHOD = re.compile(r"\s*+(?:\.|->)\s*+(\w++)\s*+(?=\()")
+_LITERAL = re.compile(r'(?:\d++|"\w*+")(?:@\d++)?')
 _IN_TEMPLATE = frozenset(("::", ",", "*", "&", "...", "-", "+", "==", "!", "<", ">"))
 _CONSTANTS: dict[str, int | None] = {"true": True, "false": False, "nullptr": None, "NULL": None}
 _CAST_TYPE = re.compile(r"\(\s*(?:const\s+|unsigned\s+)?[\w:]+[\s*&]*\)")
@@ -23,6 +24,8 @@ _END = ""
 
 @lru_cache(maxsize=1 << 15)
 def parse(code: str) -> syntax.Node:
+    if _LITERAL.fullmatch(code):
+        return _literal([code])
     parser = _Parser(code)
     node = parser.expression()
     if parser.token != _END:
@@ -133,7 +136,10 @@ class _Parser:
     def _primary(self) -> syntax.Node:
         first = self.token[:1]
         if first.isdigit() or first in ('"', "'"):
-            return self._literal()
+            tokens = [self._advance()]
+            while first == '"' and self.token.startswith('"'):
+                tokens.append(self._advance())
+            return _literal(tokens)
         if first == "(":
             group = self._advance()
             if _CAST_TYPE.fullmatch(group) and (self.token[:1].isalnum() or self.token[:1] in ("_", '"')):
@@ -153,24 +159,6 @@ class _Parser:
         while self.token and not self.token.startswith("{"):
             self._advance()
         return syntax.Lambda(parameters, self._advance()[1:-1])
-
-    def _literal(self) -> syntax.Literal:
-        spelling, _, digits = self._advance().partition("@")
-        try:
-            mark = int(digits or 0)
-            if spelling[0] == "'":
-                return syntax.Literal(ord(_unquoted(spelling)[0]))
-            if spelling[0] == '"':
-                content = _unquoted(spelling)
-                while self.token.startswith('"'):
-                    content += _unquoted(self._advance().partition("@")[0])
-                return syntax.Literal(Text.written(content, mark))
-            if found := _INTEGER.fullmatch(spelling):
-                is_octal = found[1].isdigit() and found[1][0] == "0"
-                return syntax.Literal(Number.written(int(found[1], 8 if is_octal else 0), mark))
-            return syntax.Literal(float(spelling.rstrip("fFlLeE") or "0"))
-        except (ValueError, IndexError):
-            raise self.confused() from None
 
     def _name(self) -> syntax.Name:
         path: list[str] = []
@@ -209,12 +197,31 @@ def _plain_name(name: str) -> syntax.Name:
     return syntax.Name((name,))
 
 
+def _literal(tokens: list[str]) -> syntax.Literal:
+    """Strings that follow one another are one."""
+    spelling, _, digits = tokens[0].partition("@")
+    try:
+        mark = int(digits or 0)
+        if spelling[0] == "'":
+            return syntax.Literal(ord(_unquoted(spelling)[0]))
+        if spelling[0] == '"':
+            content = "".join([_unquoted(token.partition("@")[0]) for token in tokens])
+            return syntax.Literal(Text.written(content, mark))
+        if found := _INTEGER.fullmatch(spelling):
+            is_octal = found[1].isdigit() and found[1][0] == "0"
+            return syntax.Literal(Number.written(int(found[1], 8 if is_octal else 0), mark))
+        return syntax.Literal(float(spelling.rstrip("fFlLeE") or "0"))
+    except (ValueError, IndexError):
+        raise NotUnderstood(f"{excerpt(tokens[0])} is not a literal that can be evaluated") from None
+
+
 def _stepped(node: syntax.Node, sign: str) -> syntax.Node:
     return syntax.Assignment(node, syntax.Binary(sign[0], node, syntax.Literal(1)))
 
 
+@lru_cache(maxsize=4096)
 def _unquoted(spelling: str) -> str:
-    content = "".join(bytes.fromhex(part[1:]).decode() for part in re.split("[\"']", spelling)[1::2])
+    content = bytes.fromhex(spelling[2:-1]).decode()
     if "\\" not in content:
         return content
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), content)

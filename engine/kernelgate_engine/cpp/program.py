@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from fnmatch import translate
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cpp import conditions
@@ -20,6 +20,7 @@ from kernelgate_engine.manifest.records import Place
 from kernelgate_engine.source.tree import Tree, Unreadable, as_text
 
 Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
 
 COMPILED = (".cc", ".cpp", ".cxx", ".cu", ".mm", ".hip")
 INCLUDED = (".h", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
@@ -104,23 +105,24 @@ class Program:
             self._macros[key] = Macro(name, prepare(definition.text, file.mark_of(definition.position)))
         return self._macros[key]
 
-    def remember(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def remember(
+        self, key: Hashable, compute: Callable[[*Arguments], Result], *arguments: *Arguments
+    ) -> Result:
         """Computes once for all files, and charges each with what the computation depended on."""
         outer = self.trace
-        if key not in self._remembered:
+        if not (known := self._remembered.get(key)):
             if key in self._computing:
                 raise NotUnderstood("it is defined in terms of itself")
             self._computing.add(key)
             self.trace = set()
             try:
-                self._remembered[key] = (compute(), self.trace)
+                known = self._remembered[key] = (compute(*arguments), self.trace)
             finally:
                 self._computing.remove(key)
                 outer |= self.trace
                 self.trace = outer
-        value: Result
-        value, trace = self._remembered[key]
-        outer |= trace
+        outer |= known[1]
+        value: Result = known[0]
         return value
 
     def resolve(self, includer: str, spelling: str) -> str | None:

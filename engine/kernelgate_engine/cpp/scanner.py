@@ -6,7 +6,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+
+import msgspec
 
 from kernelgate_engine.cpp.code import (
     BLOCK_COMMENT,
@@ -16,7 +17,6 @@ from kernelgate_engine.cpp.code import (
     RAW_STRING,
     STRING,
     WORD,
-    is_word,
     prepare,
     readable,
 )
@@ -24,6 +24,7 @@ from kernelgate_engine.cpp.conditions import Term, terms_of
 from kernelgate_engine.cpp.limits import MAX_CONDITIONS, MAX_LINE_LENGTH, Abandoned
 
 LINES_FOR_EACH_FILE = 1 << 25
+_LONGEST_NAME = 128
 
 DIRECTIVE_TEXT = (
     rf"""(?:[^\n\\/"']++|\\[ \t]*\n|{LINE_COMMENT}|{BLOCK_COMMENT}|{STRING}|{CHARACTER}|[\\/'])*+"""
@@ -35,18 +36,21 @@ _NEXT_SPAN = re.compile(
     re.DOTALL,
 )
 _IN_LINE = re.compile(f"{LINE_COMMENT}|{STRING}|{CHARACTER}")
-_BRACKET = re.compile(rf"{NOT_CODE}|#{DIRECTIVE_TEXT}|[(){{}}]", re.DOTALL)
+_PLAIN = r"""[^(){}/"'#]*+"""
+_BRACKET = re.compile(
+    rf"{_PLAIN}(?:(?:\({_PLAIN}\)|{NOT_CODE}|#{DIRECTIVE_TEXT}|[/']){_PLAIN})*+(?P<sign>.?)", re.DOTALL
+)
 _INCLUDED = re.compile(r'\s*["<]([^">\n]+)')
 _NAME = re.compile(rf"(?:\s|\\\n|{BLOCK_COMMENT})*+(\w*)")
 
 
-class Include(NamedTuple):
+class Include(msgspec.Struct, frozen=True, gc=False):
     spelling: str
     position: int
     terms: tuple[Term, ...]
 
 
-class Definition(NamedTuple):
+class Definition(msgspec.Struct, frozen=True, gc=False):
     """A `#define` or, with no text, an `#undef`."""
 
     text: str | None
@@ -55,7 +59,7 @@ class Definition(NamedTuple):
     terms: tuple[Term, ...]
 
 
-class Directive(NamedTuple):
+class Directive(msgspec.Struct, frozen=True, gc=False):
     keyword: str
     start: int
     end: int
@@ -82,8 +86,9 @@ class SourceFile:
 
     def line_of(self, position: int) -> int:
         known, line = self._cursor
-        line += self.text.count("\n", known, position) - self.text.count("\n", position, known)
-        self._cursor = (position, line)
+        if position != known:
+            line += self.text.count("\n", known, position) - self.text.count("\n", position, known)
+            self._cursor = (position, line)
         return line
 
     def mark_of(self, position: int) -> int:
@@ -92,14 +97,15 @@ class SourceFile:
     def terms_at(self, position: int) -> tuple[Term, ...]:
         return self._region_terms[bisect_right(self._region_starts, position) - 1]
 
-    def pieces(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+    def pieces(self, start: int, end: int) -> list[tuple[int, int]]:
         """The stretches between the directives in this range."""
+        found = []
         index = bisect_right(self._directive_starts, start - 1)
         while index < len(self.directives) and self.directives[index].start < end:
-            yield start, self.directives[index].start
+            found.append((start, self.directives[index].start))
             start = self.directives[index].end
             index += 1
-        yield start, end
+        return [*found, (start, end)]
 
     def is_code(self, position: int) -> bool:
         """Not in a comment, a literal or a directive."""
@@ -120,9 +126,10 @@ class SourceFile:
         """Each word that holds `part`, with its position, whether in code or not."""
         text = self.text
         while (start := text.find(part, position, end)) >= 0:
-            if start and is_word(text[start - 1]):
-                behind = WORD.match(text[max(start - 256, 0) : start][::-1])
-                start -= behind.end() if behind else 0
+            if behind := WORD.match(
+                text[start - _LONGEST_NAME if start > _LONGEST_NAME else 0 : start][::-1]
+            ):
+                start -= behind.end()
             word = WORD.match(text, start)
             position = word.end() if word else start + len(part)
             yield start, text[start:position]
@@ -131,11 +138,11 @@ class SourceFile:
         """Just past the bracket that closes the `(` or `{` at `start`."""
         opening = self.text[start]
         closing = ")" if opening == "(" else "}"
-        depth = 0
-        for found in _BRACKET.finditer(self.text, start):
-            if found[0] == opening:
+        depth = 1
+        for found in _BRACKET.finditer(self.text, start + 1):
+            if (sign := found["sign"]) == opening:
                 depth += 1
-            elif found[0] == closing and not (depth := depth - 1):
+            elif sign == closing and not (depth := depth - 1):
                 return found.end()
         raise Abandoned(f"this `{opening}` is never closed", self.line_of(start))
 

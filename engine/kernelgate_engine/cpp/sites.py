@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from itertools import groupby
+
+import msgspec
 
 from kernelgate_engine.cpp.code import BLOCK_COMMENT, LINE_COMMENT, words
-from kernelgate_engine.cpp.conditions import Term, conjunction
+from kernelgate_engine.cpp.conditions import Term, condition_of
 from kernelgate_engine.cpp.frames import Frame
 from kernelgate_engine.cpp.scanner import SourceFile
 from kernelgate_engine.cpp.view import View
@@ -23,7 +25,7 @@ _BODY = re.compile(rf"{_SPACE}\{{")
 _TEMPLATE_ARGUMENTS = re.compile(rf"{_SPACE}<(?:[^<>;{{}}]++|<[^<>;{{}}]*+>)*+>")
 
 
-class Site(NamedTuple):
+class Site(msgspec.Struct, frozen=True):
     name: str
     view: View
     """Under the assumption that the site is compiled."""
@@ -42,7 +44,7 @@ class Site(NamedTuple):
 
     @property
     def condition(self) -> str:
-        return conjunction(term.text for term in self.terms) if self.terms else ""
+        return condition_of(self.terms)
 
     @property
     def frame(self) -> Frame:
@@ -86,7 +88,7 @@ def covering(names: Iterable[str], hints: Sequence[str]) -> list[str]:
 
 class SiteFinder:
     def __init__(self, names: Iterable[str], hints: Sequence[str], chained: bool = False) -> None:
-        """`names` are the seeds and the headers' wrappers. A chained site takes in the `.calls()` after it."""
+        """`names` are the seeds and the headers' wrappers. A chained site includes the calls after it."""
         self._names = frozenset(names)
         self._parts = covering(self._names, hints)
         self._chained = chained
@@ -112,17 +114,17 @@ class SiteFinder:
             use for part in covering(own, self._parts) for use in file.words_with(part) if use[1] in names
         }
         around = () if included_at is None else view.file.terms_at(included_at)
-        views: dict[tuple[Term, ...], View] = {}
         end = 0
-        for start, name in sorted(uses):
-            terms = around + file.terms_at(start)
-            if start < end or not file.is_code(start) or any(term.is_never for term in terms):
+        for own_terms, alike in groupby(sorted(uses), key=lambda use: file.terms_at(use[0])):
+            terms = around + own_terms
+            if any(term.is_never for term in terms):
                 continue
-            end = self._end(file, start + len(name))
-            if terms not in views:
-                views[terms] = view.assuming(terms)
-            position = start if included_at is None else included_at
-            yield Site(name, views[terms], position, file, start, end, terms, views[terms] is view)
+            assumed = view.assuming(terms)
+            for start, name in alike:
+                if start >= end and file.is_code(start):
+                    end = self._end(file, start + len(name))
+                    position = start if included_at is None else included_at
+                    yield Site(name, assumed, position, file, start, end, terms, assumed is view)
 
     def _end(self, file: SourceFile, position: int) -> int:
         text = file.text

@@ -48,8 +48,7 @@ class View:
     def holds(self, terms: Iterable[Term]) -> bool:
         for term in terms:
             if term.text not in self.assumed and (
-                term.text in self._denied
-                or not self.program.remember((self, term), partial(self._decide, term))
+                term.text in self._denied or not self.program.remember((self, term), self._decide, term)
             ):
                 return False
         return True
@@ -61,7 +60,7 @@ class View:
     def macro(self, position: int, name: str) -> Macro | None:
         if name in self.file.macros and (own := self.definition(name, position)):
             return self.program.macro(self.file, name, own)
-        return self.program.remember((self, "macro", name), partial(self._included_macro, name))
+        return self.program.remember((self, "macro", name), self._included_macro, name)
 
     def definition(self, name: str, position: int) -> Definition | None:
         """The last that this file itself has before this point."""
@@ -78,11 +77,11 @@ class View:
     def prepared(self, start: int, end: int, file: SourceFile | None = None, marked: bool = True) -> str:
         """A range as the compiler sees it, but with its macros not yet replaced."""
         view = self.of(file.path) if file else self
-        return " ".join(
-            prepare(view.file.text[first:last], view.file.mark_of(first) if marked else 0)
-            for first, last in view.file.pieces(start, end)
-            if view.holds(view.file.terms_at(first))
-        )
+        file = view.file
+        pieces = file.pieces(start, end)
+        if len(pieces) > 1:
+            pieces = [piece for piece in pieces if view.holds(file.terms_at(piece[0]))]
+        return " ".join([prepare(file.text[at:last], marked and file.mark_of(at)) for at, last in pieces])
 
     def code(self, start: int, end: int) -> str:
         edges = [start, *(edge for span in self.omitted if start < span[0] < end for edge in span), end]

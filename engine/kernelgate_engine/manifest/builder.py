@@ -114,7 +114,7 @@ class Builder(Native):
         )
 
     def _constraints(self, program: Program, site: Place) -> list[tuple[Constraint, ...]]:
-        """Those that nodes are matched with, those that are hashed by default, and those fixed for the hash."""
+        """Those that nodes are matched with, those hashed by default, and those fixed for the hash."""
         enabled: dict[str, Constraint] = {}
         default: dict[str, Constraint] = {}
         fixed: dict[str, Constraint] = {}

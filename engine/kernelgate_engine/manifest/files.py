@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from kernelgate_engine.cpp.code import words
 from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.program import Program
@@ -14,6 +15,7 @@ from kernelgate_engine.manifest.hash_references import hash_references
 from kernelgate_engine.manifest.parts import FileParts
 from kernelgate_engine.manifest.records import Unread
 
+_NAMESPACE = re.compile(r"namespace ([\w:]+)\s*\{")
 _INVOKED = re.compile(r"\s*\(")
 _LIKE_A_REGISTRATION = re.compile(r"(?=[A-Z0-9_]+$)(?!.*CLASS_NAME).*(?:REGISTER|OPERATOR|_OP_).*")
 
@@ -41,6 +43,8 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
         if "egistry" in view.file.text and not view.path.startswith(program.profile.run_time_registrars):
             functions.read(view, parts)
         parts.hash_references += hash_references(view)
+        if parts.defined:
+            parts.namespaces = " ".join(sorted(set(words(" ".join(_NAMESPACE.findall(view.file.text))))))
         return parts if parts != FileParts() else None
 
     return read
@@ -59,10 +63,8 @@ def _unexplained(view: View, covered: list[tuple[int, int]]) -> list[Unread]:
             if view.macro(at, word) or not outline_of(program, view.path).scope_at(at).holds_declarations:
                 continue
             arguments = file.text[opening.end() : file.group_end(opening.end() - 1)]
-            is_dead = any(term.is_never for term in file.terms_at(at))
-            if not is_dead and ("KernelDefBuilder" in arguments or _LIKE_A_REGISTRATION.fullmatch(word)):
-                if not view.assuming(file.terms_at(at)).macro(at, word):
-                    found.append(
-                        Unread(file.path, file.line_of(at), f"the macro `{word}` is not defined here")
-                    )
+            terms = file.terms_at(at)
+            registers = "KernelDefBuilder" in arguments or _LIKE_A_REGISTRATION.fullmatch(word)
+            if registers and not any(t.is_never for t in terms) and not view.assuming(terms).macro(at, word):
+                found.append(Unread(file.path, file.line_of(at), f"the macro `{word}` is not defined here"))
     return found

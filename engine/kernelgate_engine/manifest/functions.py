@@ -144,10 +144,10 @@ class FunctionReader:
             yield conjunction([*around, option]), False, self._run(assumed, function, option)
         for start, end in file.pieces(function.start, function.end):
             inside = file.terms_at(start)
-            if _REGISTERS.search(file.text, start, end) and not any(term.is_never for term in inside):
-                if (other := assumed.assuming(inside)) is not assumed:
-                    other.omitted = view.omitted
-                    yield conjunction(term.text for term in inside), False, self._run(other, function, "")
+            registers = _REGISTERS.search(file.text, start, end) and not any(term.is_never for term in inside)
+            if registers and (other := assumed.assuming(inside)) is not assumed:
+                other.omitted = view.omitted
+                yield conjunction(term.text for term in inside), False, self._run(other, function, "")
 
     def _run(self, view: View, function: Scope, option: str) -> list[Value]:
         parameters, body = _signature(view, function)

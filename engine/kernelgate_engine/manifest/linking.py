@@ -39,16 +39,18 @@ def link(files: Mapping[str, FileParts], unread: Iterable[Unread], profile: Prof
                 rows[class_name].append(_behind(reach, row))
             listed += [_listed(each, True, [_behind(reach, each.listings[0])]) for each in table.built]
 
-    for class_name in rows.keys() - defined.keys():
+    for class_name in sorted(rows.keys() - defined.keys()):
         defined[class_name] = _generated(class_name, defined, constants, profile)
     unlisted: list[Kernel] = []
     for class_name, definitions in defined.items():
-        if class_name not in rows:
-            unlisted += [each.kernel for each in definitions]
-        elif len(definitions) == 1:
-            listed.append(_listed(definitions[0].kernel, definitions[0].active, rows[class_name]))
-        else:
-            listed += _matched(definitions, rows[class_name])
+        for definition in definitions:
+            own = rows.get(class_name, [])
+            if len(definitions) > 1:
+                own = _rows_of(definition, definitions, own, files)
+            if own:
+                listed.append(_listed(definition.kernel, definition.active, own))
+            else:
+                unlisted.append(definition.kernel)
 
     undecided = {name for parts in files.values() for name in parts.undecided}
     missing = [name for name in rows if not defined[name] and name not in undecided]
@@ -125,20 +127,20 @@ def _listed(kernel: Kernel, is_compiled: bool, rows: list[Listing]) -> tuple[Ker
     return replace(kernel, listings=tuple(rows), condition=condition), is_compiled and row.active
 
 
-def _matched(definitions: list[Defined], rows: list[Listing]) -> list[tuple[Kernel, bool]]:
-    """One class name may be defined under opposite conditions, or in several namespaces with a table each."""
-    found = []
-    for definition in definitions:
-        own = [
-            row for row in rows if _closeness(definition, row) == max(_closeness(d, row) for d in definitions)
-        ]
-        own = own or [max(rows, key=lambda row: _closeness(definition, row))]
-        found.append(_listed(definition.kernel, definition.active, own))
-    return found
+def _rows_of(
+    definition: Defined, rivals: list[Defined], rows: list[Listing], files: Mapping[str, FileParts]
+) -> list[Listing]:
+    """A class name may be defined in several namespaces. A row means the one that is nearest to it."""
 
+    def namespaces(each: Defined) -> str:
+        return files[each.kernel.path].namespaces
 
-def _closeness(definition: Defined, row: Listing) -> tuple[int, bool]:
-    return shared_folders(definition.kernel.path, row.path), definition.active == row.active
+    def nearest(row: Listing) -> Defined:
+        return max(rivals, key=lambda rival: shared_folders(rival.kernel.path, row.path))
+
+    own = [row for row in rows if namespaces(definition) == namespaces(nearest(row))]
+    # Or under opposite conditions, each with its row.
+    return [row for row in own if row.active == definition.active] or own
 
 
 def _generated(

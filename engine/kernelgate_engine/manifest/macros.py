@@ -1,4 +1,4 @@
-"""Kernels that specialise `BuildKernelCreateInfo`, as the registration macros do, and the rows that list them."""
+"""Kernels that specialise `BuildKernelCreateInfo`, as the macros do, and the rows that list them."""
 
 import posixpath
 import re
@@ -8,10 +8,9 @@ from msgspec.structs import replace
 
 from kernelgate_engine.cpp.code import group_end, unmarked, words
 from kernelgate_engine.cpp.declarations import outline_of
-from kernelgate_engine.cpp.execution import parts_of_function
 from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.sites import Site
-from kernelgate_engine.cpp.values import Unknown
+from kernelgate_engine.cpp.values import Unknown, Value
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest.builder import Builder
 from kernelgate_engine.manifest.data_types import types_in_token
@@ -22,6 +21,7 @@ from kernelgate_engine.manifest.vocabulary import KernelInterpreter
 SEED = "BuildKernelCreateInfo"
 
 _USE = re.compile(rf"{SEED}\s*<\s*(?:class\s+)?(?:\w*::)*([^<>]*?)\s*>\s*(?:(\([^()]*\))\s*(\{{|;)?)?")
+_RETURNED_AT_ONCE = re.compile(r"\s*return\s+KernelCreateInfo\s*\(([^;]*)\.\s*Build\s*\(\s*\)\s*,")
 _PLUGIN_NAME = re.compile(r'\bep_name_?\s*[={(]\s*"(\w+)"')
 
 
@@ -51,11 +51,11 @@ def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> b
         if not class_name.isidentifier():
             raise NotUnderstood(f"the macro `{words(class_name or SEED)[0]}` is not defined here")
         if use[3] == "{":
-            _define(site, class_name, code[use.start(2) : group_end(code, use.end() - 1)], interpreter, parts)
+            _define(site, class_name, _builder(site, code, use, interpreter), parts)
         elif use[3] != ";" or site.name != SEED:
             _list(site, class_name, interpreter, parts)
             listed = use[2] is None
-    if SEED not in code and site.name in words(code[: len(site.name) + 2]) and text[site.end - 1] == ")":
+    if site.name != SEED and code.partition("(")[0].rstrip() == site.name and text[site.end - 1] == ")":
         raise NotUnderstood(f"the macro `{site.name}` is not defined here")
     return listed
 
@@ -76,10 +76,7 @@ def _list(site: Site, class_name: str, interpreter: KernelInterpreter, parts: Fi
                 parts.constants[constant] = str(value) if isinstance(value, str) else constant
 
 
-def _define(
-    site: Site, class_name: str, function: str, interpreter: KernelInterpreter, parts: FileParts
-) -> None:
-    builder = _run_until_built(site, function, interpreter)
+def _define(site: Site, class_name: str, builder: Value, parts: FileParts) -> None:
     program, place = site.view.program, site.place
     if isinstance(builder, Builder):
         if isinstance(provider := builder.fields.get("provider"), Unknown) and provider.from_caller:
@@ -89,7 +86,8 @@ def _define(
             )
         kernel = builder.kernel(program, place)
     else:
-        kernel, builder = builder, Builder()
+        kernel = builder if isinstance(builder, Unknown) else Unknown("no `KernelDefBuilder` is built here")
+        builder = Builder()
     named = CLASS_NAME.fullmatch(class_name)
     if isinstance(kernel, Unknown):
         op = builder.named("op") or (named["op"] if named else "")
@@ -104,16 +102,17 @@ def _define(
     parts.defined.append(Defined(class_name, kernel, site.active))
 
 
-def _run_until_built(site: Site, function: str, interpreter: KernelInterpreter) -> Builder | Unknown:
-    parameters, body = parts_of_function(function)
+def _builder(site: Site, code: str, use: re.Match[str], interpreter: KernelInterpreter) -> Value:
+    if use[2] == "()" and (returned := _RETURNED_AT_ONCE.match(code, use.end())):
+        return interpreter.evaluate(returned[1], site.frame)
+    parameters, body = use[2][1:-1], code[use.end() : group_end(code, use.end() - 1) - 1]
     interpreter.on_build = _stop
     try:
-        result = interpreter.executor.call(parameters, body, site.frame, None)
+        return interpreter.executor.call(parameters, body, site.frame, None)
     except _Built as built:
         return built.builder
     finally:
         interpreter.on_build = lambda _: None
-    return result if isinstance(result, Unknown) else Unknown("no `KernelDefBuilder` is built here")
 
 
 def _plugin_name(view: View) -> str:

@@ -44,6 +44,8 @@ class FileParts(msgspec.Struct, array_like=True, gc=False):
     calls: list[Call] = []
     constants: dict[str, str] = {}
     """The providers and domains that the rows name."""
+    namespaces: str = ""
+    """Those that it opens, which tell two classes of one name apart."""
     hash_references: list[HashReference] = []
     unread: list[Unread] = []
 

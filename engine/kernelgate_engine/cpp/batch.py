@@ -1,0 +1,107 @@
+"""Reads a list of files: on several cores, if there are many files and the process may fork."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Generic
+
+import msgspec
+
+from kernelgate_engine.cpp.knowledge import Header, Reading, Result
+from kernelgate_engine.cpp.limits import Abandoned, Budget, NotUnderstood
+from kernelgate_engine.cpp.program import Program
+from kernelgate_engine.cpp.view import View
+from kernelgate_engine.manifest.records import Unread
+
+MAX_RUNAWAY_FILES = 16
+GAVE_UP = f"reading stopped after {MAX_RUNAWAY_FILES} files whose macros or loops ran away"
+
+_FILES_WORTH_A_FORK = 200
+_MAX_PROCESSES = 4
+_FILES_IN_A_PART = 24
+
+
+class Batch(Generic[Result]):
+    _inherited: ClassVar[Batch[Any]]
+
+    def __init__(
+        self,
+        program: Program,
+        read: Callable[[View], Result | None],
+        shape: type[Result],
+        headers: dict[str, Header],
+    ) -> None:
+        """`headers` gains those that the reading scans."""
+        self._program = program
+        self._read = read
+        self._shape = shape
+        self._headers = headers
+        self._runaways = 0
+
+    def read(self, paths: Sequence[str]) -> dict[str, Reading[Result]]:
+        processes = min(_usable_cores(), _MAX_PROCESSES) if len(paths) > _FILES_WORTH_A_FORK else 1
+        if processes < 2:
+            return self._read_part(paths)[0]
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        # The children must not share the pipe to git.
+        self._program.load(self._program.sources)
+        parts = [paths[at : at + _FILES_IN_A_PART] for at in range(0, len(paths), _FILES_IN_A_PART)]
+        parts.sort(key=lambda part: -max(len(self._program.text(path)) for path in part))
+        shape: Any = tuple[dict[str, Reading[self._shape]], dict[str, Header]]  # type: ignore[name-defined]
+        readings: dict[str, Reading[Result]] = {}
+        with ProcessPoolExecutor(processes, get_context("fork"), self._inherit) as pool:
+            for encoded in pool.map(Batch._read_inherited, parts):
+                part, headers = msgspec.msgpack.decode(encoded, type=shape)
+                readings |= part
+                self._headers |= headers
+        return readings
+
+    def _inherit(self) -> None:
+        Batch._inherited = self
+
+    @staticmethod
+    def _read_inherited(paths: Sequence[str]) -> bytes:
+        return msgspec.msgpack.encode(Batch._inherited._read_part(paths))
+
+    def _read_part(self, paths: Sequence[str]) -> tuple[dict[str, Reading[Result]], dict[str, Header]]:
+        program = self._program
+        readings = {}
+        for path in paths:
+            program.trace = {path}
+            program.budget = Budget(len(program.text(path)))
+            readings[path] = Reading(*self._read_file(path), "\n".join(program.trace))
+            self._runaways += program.budget.steps < 0
+        scanned = {path: Header.of(program, path) for path in program.includes.keys() - self._headers.keys()}
+        self._headers |= scanned
+        return readings, scanned
+
+    def _read_file(self, path: str) -> tuple[Result | None, Unread | None]:
+        program = self._program
+        if path in program.unreadable:
+            return None, Unread(path, 1, program.unreadable[path])
+        if self._runaways >= MAX_RUNAWAY_FILES:
+            return None, Unread(path, 1, GAVE_UP)
+        try:
+            if fault := program.file(path).fault:
+                raise fault
+            return self._read(View.open(program, path)), None
+        except Abandoned as fault:
+            return None, Unread(path, fault.line or 1, str(fault))
+        except NotUnderstood as fault:
+            return None, Unread(path, 1, str(fault))
+        except RecursionError:
+            return None, Unread(path, 1, "its code nests too deep to be evaluated")
+
+
+def _usable_cores() -> int:
+    """One, where a fork is unsafe: off Linux, beside other threads, and in a pool's worker."""
+    from multiprocessing import current_process
+
+    if sys.platform != "linux" or threading.active_count() > 1 or current_process().daemon:
+        return 1
+    return len(os.sched_getaffinity(0))

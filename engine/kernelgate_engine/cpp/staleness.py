@@ -1,0 +1,61 @@
+"""Which of a known tree's readings do not hold for another tree."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from kernelgate_engine.cpp.code import words
+from kernelgate_engine.cpp.declarations import DEFINED_ELSEWHERE, declared_in
+from kernelgate_engine.cpp.knowledge import Header, Knowledge
+from kernelgate_engine.cpp.program import INCLUDED, Program
+
+
+def stale_readings(
+    program: Program, known: Knowledge[Any], edited: Collection[str], reached: Collection[str]
+) -> set[str]:
+    """`reached` are the files that see other macros or headers than they did."""
+    flags = {
+        name
+        for name in {*known.flags, *program.flags}
+        if known.flags.get(name, "") != program.flags.get(name, "")
+    }
+    changed = {*edited, *(known.sources.keys() - program.sources.keys()), *reached, *flags}
+    needs = {path: reading.depends_on.split("\n") for path, reading in known.readings.items()}
+    needed = set().union(*needs.values())
+    for path in edited:
+        mentioned = needed.intersection(words(program.text(path)))
+        if not path.endswith(INCLUDED):
+            # Others see of a source file only what it defines for a prototype.
+            mentioned = {name for name in mentioned if name + DEFINED_ELSEWHERE in needed}
+        changed.update(name for name in mentioned if declared_in(program, path, name))
+    return {path for path, each in needs.items() if not changed.isdisjoint(each)}
+
+
+def forget_headers(
+    program: Program, known: Knowledge[Any], headers: dict[str, Header], edited: Collection[str]
+) -> set[str]:
+    """Drops from `headers` what no longer holds. Gives all that include a file whose directives changed."""
+    removed = headers.keys() - program.sources.keys()
+    altered = removed | {
+        path
+        for path in edited
+        if path in headers and headers[path].directives != Header.directives_of(program, path)
+    }
+    # An `#include` may find a new file.
+    added = {path.rpartition("/")[2] for path in edited if path not in known.sources}
+    if added:
+        altered.update(path for path, each in headers.items() if added.intersection(each.directives.split()))
+    if not altered:
+        return set()
+    includers = defaultdict(list)
+    for path, header in headers.items():
+        for included in header.includes:
+            includers[included].append(path)
+    reached, pending = set(altered), list(altered)
+    while pending:
+        fresh = set(includers.get(pending.pop(), ())) - reached
+        reached |= fresh
+        pending += fresh
+    for path in altered.union(*(includers[each] for each in removed)):
+        del headers[path]
+    return reached
