@@ -5,6 +5,7 @@ process's arguments. Jobs share a mirror's lock; only repacking and removal need
 """
 
 import base64
+import configparser
 import fcntl
 import logging
 import os
@@ -84,7 +85,7 @@ class Mirror:
             raise Retry("files could not be read from the mirror")
 
     def _fetch(self, refspecs: list[str]) -> None:
-        options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", "--update-shallow"]
+        options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none"]
         try:
             self.repository.git.fetch(*options, "--", "origin", *refspecs)
         except git.GitCommandError as error:
@@ -126,7 +127,7 @@ def open_mirror(settings: Settings, github: Client, repo: Repo) -> Iterator[Mirr
                 raise KernelgateError(f"the mirror of {repo.full_name} is not a git repository")
             with Repository(folder, environment) as repository:
                 yield Mirror(folder, repository, github)
-    except (git.GitError, KernelgateError, Retry) as error:
+    except (git.GitError, configparser.Error, KernelgateError, Retry) as error:
         if isinstance(error, CommitGone) or not _is_damaged(folder):
             raise
         with _locked(_lock_of(folder), fcntl.LOCK_EX):
