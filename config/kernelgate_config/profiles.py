@@ -91,7 +91,26 @@ MXNET = Profile(
     dialect="mxnet",
     markers=("include/mxnet/", "src/operator/"),
     source_roots=("src/", "plugin/"),
-    include_roots=("include/", "src/"),
+    include_roots=("src/",),
+    # The reader knows the macro that this defines, which has been written in three ways.
+    ignored=("src/operator/subgraph/subgraph_property.h",),
+    flags={
+        "MXNET_USE_CUDA": 1,
+        "MXNET_USE_CUDNN": 1,
+        "MXNET_USE_CUSOLVER": 1,
+        "MXNET_ENABLE_CUDA_RTC": 1,
+        "MXNET_USE_MKLDNN": 1,
+        "MXNET_USE_ONEDNN": 1,
+        "MXNET_USE_LAPACK": 1,
+        "MXNET_USE_OPENCV": 1,
+        "USE_INTGEMM": 1,
+        "DMLC_USE_CXX11": 1,
+        # Newer than any that a condition asks for.
+        "CUDA_VERSION": 99000,
+        "CUDNN_MAJOR": 99,
+        "CUDNN_VERSION": 990000,
+        "NDEBUG": 1,
+    },
     training_paths=(
         "python/mxnet/gluon/**",
         "python/mxnet/optimizer/**",

@@ -51,7 +51,8 @@ def prepare(text: str, first_mark: int = 0) -> str:
             pieces += before, found.replace("'", ""), mark
         done = end
     pieces.append(text[done:])
-    return "".join(pieces).replace("\\\n", "")
+    # Compilers allow `$` in a name, and MXNet's macros use it. The expander has its own use for it.
+    return "".join(pieces).replace("\\\n", "").replace("$", "_S")
 
 
 def _content(literal: re.Match[str]) -> str:

@@ -91,6 +91,10 @@ def _never_called(calls: Iterable[Call]) -> set[str]:
     by_callee = defaultdict(list)
     for call in calls:
         by_callee[call.callee].append(call)
+    # `RegisterOrtOpSchemas` is called only by a tool, so its calls say nothing where there are others.
+    for callee, its_calls in by_callee.items():
+        by_runtime = [each for each in its_calls if each.caller in by_callee or "Register" not in each.caller]
+        by_callee[callee] = by_runtime or its_calls
     found: set[str] = set()
     while fresh := {
         callee

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kernelgate_engine.manifest.records import ONNX_DOMAIN, Manifest, Place
-from kernelgate_engine.schemas.records import Pin, Schema
+from kernelgate_engine.schemas.records import Pin, Schema, TypeParameter
 from kernelgate_engine.schemas.standard import Standard
+from kernelgate_engine.schemas.type_lists import type_list
 from kernelgate_engine.source.tree import Tree
 
 DEPENDENCIES = "cmake/deps.txt"
@@ -41,7 +42,19 @@ def pinned_schemas(tree: Tree, pin: Pin, standard: Standard) -> Iterator[Schema]
     for schema in standard.schemas:
         if schema.since <= pin.opsets.get(schema.domain, schema.since):
             is_kept = schema.deprecated and (schema.op, schema.since) in kept
-            yield replace(schema, deprecated=False) if is_kept else schema
+            yield (
+                replace(schema, deprecated=False) if is_kept else _as_it_was(schema, pin.opsets[ONNX_DOMAIN])
+            )
+
+
+def _as_it_was(schema: Schema, opset: int) -> Schema:
+    """ONNX has changed two schemas without giving them a new version."""
+    if schema.op == "GroupNormalization" and opset < 23:
+        return replace(schema, deprecated=False)
+    if schema.op == "Erf" and schema.since == 13 and opset < 25:
+        numbers = tuple(sorted(type_list("all_numeric_types_ir4") or ()))
+        return replace(schema, type_parameters=(TypeParameter("T", numbers),))
+    return schema
 
 
 def _pinned_reference(tree: Tree) -> tuple[str, Place | None]:

@@ -1,0 +1,1 @@
+"""The MXNet dialect: operators, their aliases and compute functions, and subgraph passes."""

@@ -1,0 +1,1 @@
+"""What the rules that MXNet shares with ONNX Runtime look for in MXNet."""
