@@ -62,6 +62,7 @@ ONNX_RUNTIME = Profile(
         "ENABLE_TRAINING_OPS": 1,
         "ENABLE_CUDA_NHWC_OPS": 1,
         "USE_FP8_KV_CACHE": 1,
+        "USE_CUTLASS": 1,
         "MLAS_TARGET_AMD64_IX86": 1,
         "MLAS_TARGET_AMD64": 1,
         # Newer than any that a condition asks for.
