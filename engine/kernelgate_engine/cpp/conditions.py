@@ -12,6 +12,7 @@ from kernelgate_engine.cpp.operators import BINARY, UNARY
 from kernelgate_engine.cpp.parser import parse
 
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+_LEFT_OVER = re.compile(r"""(?<![\w"'])[A-Za-z_]\w*(?:\s*\([^()]*\))?""")
 _SIMPLE = re.compile(r"!?(?:defined\(\w+\)|\w+)")
 
 
@@ -73,17 +74,19 @@ def holds(text: str, is_defined: Callable[[str], bool], expand: Callable[[str], 
     if decided in ("0", "1", "!0", "!1"):
         return decided in ("1", "!0")
     try:
-        return bool(_value(parse(expand(prepare(decided)))))
+        return bool(_value(parse(_LEFT_OVER.sub(_number_for, expand(prepare(decided))))))
     except (ArithmeticError, ValueError):
         raise NotUnderstood(f"`#if {text}` has no value") from None
+
+
+def _number_for(name: re.Match[str]) -> str:
+    return "1" if name[0] == "true" else "0"
 
 
 def _value(node: syntax.Node) -> int:
     match node:
         case syntax.Literal(int(value)):
             return value
-        case syntax.Name() | syntax.Call():
-            return 0
         case syntax.Unary(sign, operand) if sign in UNARY:
             return UNARY[sign](_value(operand))
         case syntax.Binary("&&", left, right):

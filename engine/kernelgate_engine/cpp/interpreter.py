@@ -144,6 +144,7 @@ class Interpreter:
             elif builtin := self.dialect.methods.get(method):
                 target = builtin(Invocation(call.name, items, frame))
             elif not isinstance(target, Unknown):
+                frame.view.program.budget.spend(len(target) >> 6 if isinstance(target, list) else 0)
                 target = standard.call_method(target, method, self.each(items, frame))
         return target
 

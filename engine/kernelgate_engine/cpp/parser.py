@@ -185,7 +185,11 @@ class _Parser:
             closed = self._end - 1
             self._advance()
             if not depth:
-                if self.token[:1].isalnum() or self.token[:1] == "_":
+                if (
+                    self.token[:1].isalnum()
+                    or self.token[:1] == "_"
+                    or self._code[closed + 1 : closed + 2] == "="
+                ):
                     break
                 return parse_list(self._code[opened:closed])
         self._go_to(before)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import msgspec
+from msgspec.structs import replace
 
 from kernelgate_engine.cpp.code import BLOCK_COMMENT, LINE_COMMENT, words
 from kernelgate_engine.cpp.conditions import Term, condition_of
@@ -53,6 +54,17 @@ class Site(msgspec.Struct, frozen=True):
     def code(self, marked: bool = True) -> str:
         """With its macros replaced."""
         return self.view.expand(self.view.prepared(self.start, self.end, self.file, marked), self.position)
+
+    def in_other_builds(self) -> Iterator[Site]:
+        """This site under each definition of its macro that this build leaves out."""
+        view, program = self.view, self.view.program
+        for path in (view.path, *sorted(view.headers().intersection(program.wrappers.get(self.name, ())))):
+            definer = view.of(path)
+            for definition in definer.file.macros.get(self.name, ()):
+                unmet = tuple(term for term in definition.terms if not definer.holds((term,)))
+                if unmet and not any(term.is_never for term in unmet):
+                    assumed = View.open(program, view.path, view.assumed | {term.text for term in unmet})
+                    yield replace(self, view=assumed, terms=self.terms + unmet, active=False)
 
 
 def leading_to(names: Iterable[str], bodies: Mapping[str, Iterable[str]]) -> set[str]:

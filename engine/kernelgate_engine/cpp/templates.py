@@ -88,6 +88,7 @@ class Types:
         if last in _LIST_OPERATIONS and arguments:
             first = arguments[0]
             items = tuple(_LIST_OPERATIONS[last](_items(first), arguments[1:]))
+            frame.view.program.budget.spend(len(items) >> 3)
             return Type(first.name if isinstance(first, Type) else "", items)
         if last in ("mp_apply", "mp_rename") and len(arguments) == 2:
             template, items_of = arguments if last == "mp_apply" else reversed(arguments)

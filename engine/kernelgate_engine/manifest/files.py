@@ -16,6 +16,8 @@ from kernelgate_engine.manifest.parts import FileParts
 from kernelgate_engine.manifest.records import Unread
 
 _NAMESPACE = re.compile(r"namespace ([\w:]+)\s*\{")
+_TAKES_A_BUILDER = re.compile(r"\b([A-Z][A-Z0-9_]+)\s*\([^;(){}]*,[\s(*\w:]*$")
+_LONGEST_LEAD = 400
 _INVOKED = re.compile(r"\s*\(")
 _LIKE_A_REGISTRATION = re.compile(r"(?=[A-Z0-9_]+$)(?!.*CLASS_NAME).*(?:REGISTER|OPERATOR|_OP_).*")
 
@@ -52,19 +54,29 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
 
 def _unexplained(view: View, covered: list[tuple[int, int]]) -> list[Unread]:
     """Uses of a macro that is defined nowhere, and that by its name or arguments registers a kernel."""
-    file, program = view.file, view.program
-    found = []
+    file = view.file
+    suspects: set[tuple[int, str]] = set()
     edges = [0, *(edge for span in covered for edge in span), len(file.text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
-        for at, word in file.words_with("KERNEL", start, end):
-            opening = _INVOKED.match(file.text, at + len(word))
-            if not opening or word in file.macros or "CLASS_NAME" in word or not file.is_code(at):
-                continue
-            if view.macro(at, word) or not outline_of(program, view.path).scope_at(at).holds_declarations:
-                continue
-            arguments = file.text[opening.end() : file.group_end(opening.end() - 1)]
-            terms = file.terms_at(at)
-            registers = "KernelDefBuilder" in arguments or _LIKE_A_REGISTRATION.fullmatch(word)
-            if registers and not any(t.is_never for t in terms) and not view.assuming(terms).macro(at, word):
-                found.append(Unread(file.path, file.line_of(at), f"the macro `{word}` is not defined here"))
-    return found
+        named = file.words_with("KERNEL", start, end)
+        suspects.update(use for use in named if _LIKE_A_REGISTRATION.fullmatch(use[1]))
+        for at, _ in file.words_with("KernelDefBuilder", start, end):
+            if given := _TAKES_A_BUILDER.search(file.text, max(at - _LONGEST_LEAD, start), at):
+                suspects.add((given.start(), given[1]))
+    return [
+        Unread(file.path, file.line_of(at), f"the macro `{word}` is not defined here")
+        for at, word in sorted(suspects)
+        if _INVOKED.match(file.text, at + len(word)) and _is_undefined(view, at, word)
+    ]
+
+
+def _is_undefined(view: View, at: int, word: str) -> bool:
+    file = view.file
+    terms = file.terms_at(at)
+    return (
+        word not in file.macros
+        and file.is_code(at)
+        and not any(term.is_never for term in terms)
+        and not view.assuming(terms).macro(at, word)
+        and outline_of(view.program, view.path).scope_at(at).holds_declarations
+    )

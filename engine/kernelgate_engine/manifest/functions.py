@@ -112,22 +112,20 @@ class FunctionReader:
 
     def _read_function(self, view: View, function: Scope, place: Place, parts: FileParts) -> None:
         table = parts.table(function.name)
-        seen: set[object] = set()
+        rows: set[_Row] = set()
         built: list[Kernel] = []
+        by_default: list[Kernel] | None = None
         for condition, active, registered in self._runs(view, function):
-            count: Counter[object] = Counter()
-            for value in registered:
-                if isinstance(value, _Row):
-                    if value not in seen and not active:
-                        _put_behind(condition, value.class_name, table)
-                    seen.add(value)
-                elif isinstance(kernel := _kernel_of(value, view, place, parts), Kernel):
-                    # An option that only adds types makes no new kernel.
-                    count[_range_of(kernel)] += 1
-                    if (identity := (_range_of(kernel), count[_range_of(kernel)])) not in seen:
-                        listing = Listing(kernel.path, kernel.line, active, condition)
-                        built.append(replace(kernel, listings=(listing,)))
-                    seen.add(identity)
+            for row in {each for each in registered if isinstance(each, _Row)} - rows:
+                rows.add(row)
+                if not active:
+                    _put_behind(condition, row.class_name, table)
+            kernels = [kernel for each in registered if (kernel := _kernel_of(each, view, place, parts))]
+            if by_default is None:
+                by_default = kernels
+            else:
+                kernels = _additional(kernels, by_default, built)
+            built += [replace(k, listings=(Listing(k.path, k.line, active, condition),)) for k in kernels]
         shared = Counter(map(_range_of, built))
         table.built.extend(_with_token(each) if shared[_range_of(each)] > 1 else each for each in built)
 
@@ -213,6 +211,18 @@ def _kernel_of(value: Value, view: View, place: Place, parts: FileParts) -> Kern
 
 def _range_of(kernel: Kernel) -> tuple[object, ...]:
     return kernel.provider, kernel.domain, kernel.op, kernel.since, kernel.until
+
+
+def _additional(kernels: list[Kernel], by_default: list[Kernel], known: list[Kernel]) -> list[Kernel]:
+    """An option that only widens a kernel's types makes no new kernel."""
+    hashes, known_hashes = {each.hash for each in kernels}, {each.hash for each in known}
+    widened = Counter(_range_of(each) for each in by_default if each.hash not in hashes)
+    found = []
+    for kernel in (each for each in kernels if each.hash not in known_hashes):
+        widened[_range_of(kernel)] -= 1
+        if widened[_range_of(kernel)] < 0:
+            found.append(kernel)
+    return found
 
 
 def _with_token(kernel: Kernel) -> Kernel:

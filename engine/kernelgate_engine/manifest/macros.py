@@ -42,6 +42,9 @@ def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> b
     # Marks cost time, and only a builder's literals need them.
     is_bare_row = site.name == SEED and text[site.end - 1] != "}"
     code = site.code(marked=not is_bare_row)
+    if SEED not in code:
+        others = ((other, other.code()) for other in site.in_other_builds())
+        site, code = next((each for each in others if SEED in each[1]), (site, code))
     listed = False
     for use in _USE.finditer(code):
         class_name = unmarked(use[1])

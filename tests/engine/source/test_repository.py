@@ -1,0 +1,77 @@
+import subprocess
+
+import pytest
+
+from kernelgate_config.errors import KernelgateError
+from kernelgate_engine.source.repository import Repository
+from kernelgate_engine.source.tree import Unreadable
+from tests.support.clone import Clone
+
+
+@pytest.fixture
+def clone(tmp_path):
+    return Clone(tmp_path / "clone")
+
+
+def contents(tree):
+    return dict(tree.read_each(tree.paths()))
+
+
+def test_each_revision_has_its_own_files(clone):
+    first = clone.commit({"a b.cc": "1", "dir/é.h": "2", "gone.h": "3"})
+    clone.commit({"a b.cc": "4", "gone.h": None, "new.h": ""})
+    with Repository(clone.folder) as repository:
+        old, new = repository.tree(first), repository.tree("main")
+        assert contents(old) == {"a b.cc": b"1", "dir/é.h": b"2", "gone.h": b"3"}
+        assert contents(new) == {"a b.cc": b"4", "dir/é.h": b"2", "new.h": b""}
+        assert new.changed_since(old) == ["a b.cc", "gone.h", "new.h"]
+
+
+def test_the_work_tree_has_what_is_not_committed_but_not_what_is_ignored(clone):
+    clone.commit({".gitignore": "built.h\n", "edited.h": "1", "gone.h": "2"})
+    clone.write({"edited.h": "3", "gone.h": None, "dir/new.h": "4", "built.h": "5"})
+    with Repository(clone.folder / "dir") as repository:
+        assert contents(repository.tree(None)) == {
+            ".gitignore": b"built.h\n",
+            "edited.h": b"3",
+            "dir/new.h": b"4",
+        }
+
+
+def test_a_link_is_not_followed(clone, tmp_path):
+    (tmp_path / "secret").write_text("secret")
+    (clone.folder / "link.h").symlink_to(tmp_path / "secret")
+    with Repository(clone.folder) as repository, pytest.raises(Unreadable, match="symbolic link"):
+        repository.tree(None).read("link.h")
+
+
+def test_a_blobless_clone_fetches_what_is_read_and_says_when_it_cannot(clone, tmp_path):
+    clone.commit({"a.h": "1", "b.h": "2", "c.h": "3"})
+    clone.git("config", "uploadpack.allowFilter", "true")
+    mirror = tmp_path / "mirror"
+    subprocess.run(
+        ["git", "clone", "-q", "--bare", "--filter=blob:none", clone.folder.as_uri(), mirror], check=True
+    )
+    with Repository(mirror) as repository:
+        tree = repository.tree("main")
+        assert dict(tree.read_each(["a.h", "b.h"])) == {"a.h": b"1", "b.h": b"2"}
+        clone.folder.rename(tmp_path / "moved")
+        assert (tree.is_at_hand("a.h"), tree.is_at_hand("c.h")) == (True, False)
+
+
+@pytest.mark.parametrize(("theirs", "expected"), [("a\nb\nc\nD\n", b"A\nb\nc\nD\n"), ("Z\nb\nc\nd\n", None)])
+def test_merging_writes_nothing(clone, theirs, expected):
+    ancestor = clone.commit({"f": "a\nb\nc\nd\n"})
+    commits = [ancestor, clone.commit({"f": "A\nb\nc\nd\n"}), clone.commit({"f": theirs})]
+    objects = clone.git("count-objects")
+    with Repository(clone.folder) as repository:
+        merged = repository.merged(*map(repository.tree, commits))
+        assert (merged and merged.read("f")) == expected
+    assert clone.git("count-objects") == objects
+
+
+@pytest.mark.parametrize("revision", ["nowhere", "--all", "main:a.h", "a\0b"])
+def test_an_unknown_revision(clone, revision):
+    clone.commit({"a.h": "1"})
+    with Repository(clone.folder) as repository, pytest.raises(KernelgateError, match="unknown revision"):
+        repository.tree(revision)
