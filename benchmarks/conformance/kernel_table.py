@@ -39,7 +39,10 @@ def _today(repository: Repository) -> Iterator[Outcome]:
     unread = tuple(f"unread {each.path}:{each.line}: {each.reason}" for each in blind.manifest.unread)
     is_same = _is_identical(repository, TODAY)
     yield Outcome(
-        f"{TODAY} byte for byte, nothing unread", is_same, 1, unread + (() if is_same else ("it differs",))
+        f"{TODAY} byte for byte, nothing unread",
+        int(is_same),
+        1,
+        unread + (() if is_same else ("it differs",)),
     )
 
 
@@ -60,14 +63,16 @@ def _quarter(repository: Repository, day: str, commit: str) -> Outcome:
 
 
 def _caught_up(repository: Repository, commit: str, key: Key, ours: dict[Key, Block]) -> str | None:
-    """A later commit whose table says what we did, with no change to those kernels in between."""
+    """A later commit whose table says what we did, with no change to those kernels or to the build."""
     log = repository.git.log(
         "--first-parent", "--reverse", "--abbrev=10", "--format=%h", f"{commit}..{TODAY}", "--", PATH
     )
     later = next(
         (each for each in log.split()[:LATER_TABLES] if _agree(key, _written(repository, each), ours)), None
     )
-    return later if later and _agree(key, _computed(repository, f"{later}^"), ours) else None
+    if later is None or repository.git.diff_tree("--name-only", f"{later}^", later, "--", "cmake"):
+        return None
+    return later if _agree(key, _computed(repository, f"{later}^"), ours) else None
 
 
 def _blind(repository: Repository, revision: str) -> Snapshot:
@@ -80,7 +85,9 @@ def _written(repository: Repository, revision: str) -> dict[Key, Block]:
 
 def _computed(repository: Repository, revision: str) -> dict[Key, Block]:
     return {
-        key: block for key, block in KernelTable(_blind(repository, revision)).wanted().items() if block.rows
+        key: block
+        for key, block in KernelTable(_blind(repository, revision)).wanted({}).items()
+        if block.rows
     }
 
 

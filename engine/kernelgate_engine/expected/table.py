@@ -3,8 +3,6 @@
 from collections import defaultdict
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from kernelgate_config.errors import Incomplete
 from kernelgate_engine.expected import table_build
 from kernelgate_engine.expected.builds import with_flags
@@ -17,6 +15,7 @@ from kernelgate_engine.expected.table_text import (
     block_of,
     parse_blocks,
     providers_in,
+    signature,
     table_text,
 )
 from kernelgate_engine.manifest.records import Kernel
@@ -29,6 +28,7 @@ PATH = "docs/OperatorKernels.md"
 class KernelTable:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        snapshot.tree.prefetch((PATH, table_build.OPTIONS, table_build.DIRECTML))
         self.saved = read_saved(snapshot.tree, PATH)
 
     @property
@@ -53,30 +53,41 @@ class KernelTable:
     def build(self) -> Snapshot:
         return with_flags(self._snapshot, table_build.table_flags(self._snapshot.tree))
 
-    def written(self, ops: frozenset[str] | None = None) -> dict[Key, Block]:
-        return parse_blocks(self.saved.text, ops)
-
-    def wanted(self, ops: frozenset[str] | None = None) -> dict[Key, Block]:
+    def wanted(self, written: dict[Key, Block], ops: frozenset[str] | None = None) -> dict[Key, Block]:
+        """`written` settles only the parameters that the source does not tell."""
         kernels: defaultdict[Key, list[Kernel]] = defaultdict(list)
         for kernel in self.build.manifest.kernels:
             if kernel.provider in self.providers and (ops is None or kernel.op in ops):
                 kernels[Key(kernel.provider, kernel.domain, kernel.op)].append(kernel)
+        cells = {(key.domain, key.op): block.signatures for key, block in written.items()}
         return {
-            key: block_of(
-                found, (each for each in self.build.schemas.versions(key.domain, key.op) if each.active)
-            )
+            key: block_of(found, self._signatures(key, cells.get((key.domain, key.op))))
             for key, found in kernels.items()
         }
 
+    def _signatures(self, key: Key, written: set[str] | None) -> set[str]:
+        catalog = self.build.schemas
+        schemas = [each for each in catalog.versions(key.domain, key.op) if each.active]
+        if written is not None and catalog.doubt(key.domain, key.op):
+            return written
+        if written is None or not catalog.pin.inferred:
+            return set(map(signature, schemas))
+        # A bare commit of ONNX may have any part of the opset that it was working on.
+        newest = catalog.pin.opsets.get(key.domain, 0)
+        certain = [each for each in schemas if each.place or each.since < newest] or schemas
+        possible = map(signature, (*schemas, *catalog.after_pin(key.domain, key.op)))
+        return set(map(signature, certain)) | written.intersection(possible)
+
     def regenerated(self) -> bytes:
-        blocks = self.wanted()
-        cells = {(key.domain, key.op): block.parameters for key, block in self.written().items()}
+        written = parse_blocks(self.saved.text)
+        blocks = self.wanted(written)
+        documented = {(key.domain, key.op) for key in written}
         for key, block in blocks.items():
-            if doubt := self.build.schemas.doubt(key.domain, key.op):
-                if (key.domain, key.op) in cells:
-                    blocks[key] = replace(block, parameters=cells[key.domain, key.op])
-                elif block.rows:
-                    raise Incomplete(f"{doubt.path}:{doubt.line}: no parameters for {key.op}: {doubt.reason}")
+            is_new = block.rows and (key.domain, key.op) not in documented
+            if is_new and (doubt := self.build.schemas.doubt(key.domain, key.op)):
+                raise Incomplete(
+                    f"no file was written, for want of {key.op}'s parameters: {doubt.path}:{doubt.line}: {doubt.reason}"
+                )
         introduction = table_build.generated_introduction(self._snapshot.tree)
         if introduction is None:
             introduction = self.saved.text.partition(CONTENTS_HEADING)[0].partition(SECTION_HEADING)[0]

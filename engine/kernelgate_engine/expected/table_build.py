@@ -8,6 +8,7 @@ from kernelgate_engine.source.tree import Tree
 
 GENERATOR = "tools/python/gen_opkernel_doc.py"
 OPTIONS = "cmake/CMakeLists.txt"
+DIRECTML = "cmake/external/dml.cmake"
 BUILD_SCRIPT = "tools/ci_build/build.py"
 
 # The table's build names none of these options, so each has the default of its day.
@@ -16,6 +17,9 @@ _FLAG_BY_OPTION = {
     "USE_FP8_KV_CACHE": "USE_FP8_KV_CACHE",
     "USE_INT4_KV_CACHE": "USE_INT4_KV_CACHE",
 }
+# What the pinned package's header sets. The later ones are as new as any condition asks for.
+_TARGET_BY_DIRECTML = {"1.11": 0x6000, "1.12": 0x6100, "1.13": 0x6200}
+_DIRECTML_PACKAGE = re.compile(r"/Microsoft\.AI\.DirectML\.(\d+\.\d+)")
 _OPTION = re.compile(rf'option\(onnxruntime_({"|".join(_FLAG_BY_OPTION)})\s+"[^"\n]*"\s+(ON|OFF)')
 _PROVIDERS = re.compile(r"""gen_opkernel_doc\.py[^\]]{0,400}?--providers["'],([^\]]{0,400})""")
 _MAX_GENERATOR_BYTES = 256 << 10
@@ -23,8 +27,12 @@ _MAX_GENERATOR_BYTES = 256 << 10
 
 def table_flags(tree: Tree) -> Flags:
     """Where the table's build differs from the full one."""
-    options = _OPTION.findall(tree.text(OPTIONS)) if OPTIONS in tree else []
-    defaults = {_FLAG_BY_OPTION[option]: 1 if value == "ON" else None for option, value in options}
+    options, directml = (tree.text(path) if path in tree else "" for path in (OPTIONS, DIRECTML))
+    defaults: dict[str, int | None] = {
+        _FLAG_BY_OPTION[option]: 1 if value == "ON" else None for option, value in _OPTION.findall(options)
+    }
+    if (package := _DIRECTML_PACKAGE.search(directml)) and package[1] in _TARGET_BY_DIRECTML:
+        defaults["DML_TARGET_VERSION"] = _TARGET_BY_DIRECTML[package[1]]
     return {"ENABLE_TRAINING_OPS": None, **defaults}
 
 

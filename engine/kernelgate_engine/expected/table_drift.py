@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from kernelgate_engine.expected.table import KernelTable
-from kernelgate_engine.expected.table_text import Block, Key, section_line
+from kernelgate_engine.expected.table_text import Block, Key, parse_blocks, section_line
 from kernelgate_engine.report.wording import listed, quoted, short_type
 
 Fact = tuple[str, str, str]
@@ -24,7 +24,8 @@ class Drift(msgspec.Struct, frozen=True):
 
 
 def drifts(table: KernelTable, ops: frozenset[str] | None) -> Iterator[Drift]:
-    written, wanted = table.written(ops), table.wanted(ops)
+    written = parse_blocks(table.saved.text, ops)
+    wanted = table.wanted(written, ops)
     for key in sorted(written.keys() | wanted.keys()):
         old, new = written.get(key, _NO_BLOCK), wanted.get(key, _NO_BLOCK)
         if (old.rows, old.parameters) == (new.rows, new.parameters) or not (old.rows or new.rows):
@@ -34,7 +35,7 @@ def drifts(table: KernelTable, ops: frozenset[str] | None) -> Iterator[Drift]:
             surplus = set()
         problems = [*_in_words(lacking, old, "lacks"), *_in_words(surplus, new, "should not have")]
         parts = [" ".join(fact) for fact in sorted(lacking | surplus)]
-        if old.rows and new.rows and not table.build.schemas.doubt(key.domain, key.op):
+        if old.rows and new.rows:
             signatures = sorted(old.signatures ^ new.signatures)
             problems += ["its parameters are not those of the schemas"] if signatures else []
             parts += signatures

@@ -57,7 +57,7 @@ class Block(msgspec.Struct, frozen=True):
         )
 
 
-def block_of(kernels: Iterable[Kernel], schemas: Iterable[Schema]) -> Block:
+def block_of(kernels: Iterable[Kernel], signatures: set[str]) -> Block:
     """Kernels of one range share a row, and a kernel with no constraint has none."""
     ranges: dict[tuple[int, int], dict[str, set[str]]] = {}
     for kernel in kernels:
@@ -71,7 +71,7 @@ def block_of(kernels: Iterable[Kernel], schemas: Iterable[Schema]) -> Block:
         )
         for span, types in sorted(ranges.items(), reverse=True)
     ]
-    return Block(_OR.join(sorted(set(map(_signature, schemas)))), rows)
+    return Block(_OR.join(sorted(signatures)), rows)
 
 
 def providers_in(text: str) -> set[str]:
@@ -125,7 +125,7 @@ def _opsets(since: int, until: int) -> str:
     return f"{since}+" if until == _OPEN else str(since) if since == until else f"[{since}, {until}]"
 
 
-def _signature(schema: Schema) -> str:
+def signature(schema: Schema) -> str:
     sides = (("in", schema.inputs), ("out", schema.outputs))
     return "<br> ".join(
         f"*{side}* {each.name}:**{each.type}**" for side, parameters in sides for each in parameters

@@ -18,7 +18,7 @@ def find(scope: Scope) -> Iterator[Finding]:
     if PATH not in scope.snapshot.tree:
         return
     scope = as_updated(scope)
-    if scope.touches(PATH, table_build.OPTIONS):
+    if scope.touches(PATH, table_build.OPTIONS, table_build.DIRECTML):
         scope = scope.widened()
     if scope.ops == frozenset():
         return

@@ -48,9 +48,14 @@ def pinned_schemas(tree: Tree, pin: Pin, standard: Standard) -> Iterator[Schema]
 
 
 def _as_it_was(schema: Schema, opset: int) -> Schema:
-    """ONNX has changed two schemas without giving them a new version."""
+    """ONNX has changed three schemas without giving them a new version."""
     if schema.op == "GroupNormalization" and opset < 23:
         return replace(schema, deprecated=False)
+    if schema.op == "GridSample" and opset < 18:
+        (image, grid), (result,) = schema.inputs, schema.outputs
+        return replace(
+            schema, inputs=(image, replace(grid, type="T1")), outputs=(replace(result, type="T2"),)
+        )
     if schema.op == "Erf" and schema.since == 13 and opset < 25:
         numbers = tuple(sorted(type_list("all_numeric_types_ir4") or ()))
         return replace(schema, type_parameters=(TypeParameter("T", numbers),))

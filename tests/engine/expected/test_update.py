@@ -5,7 +5,7 @@ import pytest
 from kernelgate_config.errors import Incomplete
 from kernelgate_engine.expected.hashes import FOLDER
 from kernelgate_engine.expected.table import PATH
-from kernelgate_engine.expected.table_build import BUILD_SCRIPT, GENERATOR, OPTIONS
+from kernelgate_engine.expected.table_build import BUILD_SCRIPT, DIRECTML, GENERATOR, OPTIONS
 from kernelgate_engine.expected.update import regenerated
 from tests.support.recorded_tree import (
     HASHES,
@@ -138,3 +138,18 @@ def test_parameters_that_cannot_be_told_are_kept():
 
 def test_a_table_whose_rule_is_off_is_left_alone():
     assert regenerated(snapshot(sources(ABS) | {PATH: "", POLICY: "rules: {kernel-doc-outdated: off}"})) == {}
+
+
+def test_the_table_has_grid_sample_as_the_pinned_onnx_had_it():
+    for release, parameters in (("1.12", b"grid:**T1**<br> *out* Y:**T2**"), ("1.13", b"grid:**T2**")):
+        files = sources(Op("GridSample", 16, constraint="T1")) | {
+            "cmake/deps.txt": f"onnx;v{release}.0.zip;0"
+        }
+        assert parameters in updated(files | {PATH: ""})[PATH]
+
+
+def test_the_table_lacks_what_the_pinned_directml_is_too_old_for():
+    files = sources(ABS, RELU._replace(condition="DML_TARGET_VERSION >= 0x6300")) | {PATH: ""}
+    for release, has_relu in (("1.13.1", False), ("1.15.4", True)):
+        pinned = files | {DIRECTML: f"set(DML_PACKAGE_DIR packages/Microsoft.AI.DirectML.{release})"}
+        assert (b"|Relu|" in updated(pinned)[PATH]) == has_relu

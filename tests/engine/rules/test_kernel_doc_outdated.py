@@ -85,3 +85,12 @@ def test_the_table_is_not_opened_for_a_change_that_cannot_bear_on_it(base):
 def test_the_form_from_before_the_table_was_checked_is_left_alone():
     base = sources(RELU) | {PATH: "## Operators implemented by CPUExecutionProvider\n|Relu|(X)|6+|float|\n"}
     assert findings(RULE, base, base | sources(WIDER)) == [] and updated(base) == base
+
+
+def test_a_bare_commit_of_onnx_may_have_newer_parameters_but_no_others():
+    ops = sources(Op("ReduceSum", 1, until=10), Op("Abs", 6, until=12), Op("Range", 11))
+    commit = {"cmake/deps.txt": f"onnx;{'a' * 40}.zip;0"}
+    base, newer = updated(ops | commit | {PATH: ""}), updated(ops | {PATH: ""})
+    assert b"axes" in newer[PATH] and b"axes" not in base[PATH]
+    assert findings(RULE, base, newer | commit) == [] and updated(newer | commit) == newer | commit
+    assert len(findings(RULE, base, base | {PATH: newer[PATH].replace(b"axes", b"axis")})) == 1
