@@ -57,7 +57,7 @@ def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Find
 
 def _losses(comparison: Comparison, old: Kernel, kernels: list[Kernel]) -> Losses:
     heirs = [each for each in kernels if (each.provider, each.domain) == (old.provider, old.domain)]
-    now = {schema.since: schema for schema in comparison.head.schemas.versions(old.domain, old.op)}
+    now = {schema.since: schema for schema in matched_schemas(comparison.head, old)}
     return [
         (schema, lost)
         for schema in matched_schemas(comparison.base, old)

@@ -4,7 +4,7 @@ from kernelgate_engine.manifest.records import Constraint, Kernel
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import kernel_name, schema_names, type_names
 from kernelgate_engine.rules.framework import Rule, Scope
-from kernelgate_engine.rules.framework.matching import allowed_types, with_schemas
+from kernelgate_engine.rules.framework.matching import allowed_types, is_optional, with_schemas
 from kernelgate_engine.schemas.records import Schema
 
 
@@ -27,12 +27,15 @@ def _judge(
     if len(outside) == len(constraint.types):
         # Leaving out a typed kernel's own type makes one message of all its siblings'.
         what = "this type" if tuple(outside) == kernel.token_types else type_names(outside)
+        is_avoidable = any(is_optional(schema, name) for schema in schemas)
+        nodes = f"node that has an argument of type `{name}`" if is_avoidable else "node"
         yield rule.about(
             kernel,
-            f"{kernel_name(kernel)} can match no valid node: it binds `{name}` to {what}, and in "
+            f"{kernel_name(kernel)} can match no valid {nodes}: it binds `{name}` to {what}, and in "
             f"{schema_names(schemas)} `{name}` is {type_names(sorted(ever), last='or')}. "
             "Constrain the right parameter, or remove the kernel.",
             place=None if what == "this type" and len(kernel.constraints) == 1 else constraint.place,
+            severity="warning" if is_avoidable else "error",
             parts=parts,
         )
     elif newest_types.isdisjoint(constraint.types):

@@ -3,10 +3,12 @@ from collections.abc import Iterator
 from kernelgate_config.profiles import MXNET, ONNX_RUNTIME
 from kernelgate_engine.manifest.records import Kernel, Unread
 from kernelgate_engine.report.records import Finding
-from kernelgate_engine.report.wording import closest, kernel_name, listed, quoted
+from kernelgate_engine.report.wording import closest, kernel_name, listed, quoted, schema_names
 from kernelgate_engine.rules.framework import Rule, Scope
 from kernelgate_engine.rules.framework.matching import matched_schemas, schema_doubt
 from kernelgate_engine.schemas.catalog import Catalog
+from kernelgate_engine.schemas.records import RUN_TIME_DOMAINS
+from kernelgate_engine.schemas.records import Schema
 
 _LIKENESS = 0.8
 
@@ -24,12 +26,23 @@ def find(scope: Scope) -> Iterator[Finding | Unread]:
             yield rule.about(kernel, message, place=kernel.range_place)
         elif doubt := schema_doubt(snapshot, kernel):
             yield doubt
-        elif not matched_schemas(snapshot, kernel):
-            catalog = snapshot.schemas
-            is_known = bool(catalog.versions(kernel.domain, kernel.op))
-            reason = _wrong_version(kernel, catalog) if is_known else _wrong_name(kernel, catalog)
-            message = f"No node can match {kernel_name(kernel)}: {reason}"
-            yield rule.about(kernel, message, place=kernel.range_place if is_known else None)
+        elif kernel.domain not in RUN_TIME_DOMAINS:
+            yield from _judge(kernel, matched_schemas(snapshot, kernel), snapshot.schemas)
+
+
+def _judge(kernel: Kernel, matched: list[Schema], catalog: Catalog) -> Iterator[Finding]:
+    opening = f"No node can match {kernel_name(kernel)}"
+    if not catalog.versions(kernel.domain, kernel.op):
+        if not matched or matched[0].domain != kernel.domain:
+            yield rule.about(kernel, f"{opening}: {_wrong_name(kernel, catalog)}")
+    elif not matched:
+        yield rule.about(kernel, f"{opening}: {_wrong_version(kernel, catalog)}", place=kernel.range_place)
+    elif matched[0].domain != kernel.domain:
+        message = (
+            f"Only a minimal build can use {kernel_name(kernel)}, since {schema_names(matched)} has no copy "
+            f"in `{kernel.domain}`. Register the schema there too."
+        )
+        yield rule.about(kernel, message, place=kernel.range_place, severity="warning")
 
 
 def _wrong_version(kernel: Kernel, catalog: Catalog) -> str:

@@ -31,7 +31,8 @@ def loss(kernel: Kernel, schema: Schema, heirs: Iterable[Kernel], new_schema: Sc
         allowed = allowed_types(schema, constraint.name)
         if allowed is None:
             return None  # Its types were never tested, so they say nothing of what ran.
-        taken[constraint.name] = allowed.intersection(constraint.types)
+        if legal := allowed.intersection(constraint.types):
+            taken[constraint.name] = legal
     boxes = [_as_box(heir, taken, schema, new_schema) for heir in serving]
     if not _uncovered(taken, boxes):
         return None

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from kernelgate_engine.manifest.records import Kernel, Unread
+from kernelgate_engine.manifest.records import ONNX_DOMAIN, Kernel, Unread
 from kernelgate_engine.rules.framework.scope import Scope
 from kernelgate_engine.schemas.records import Parameter, Schema
 from kernelgate_engine.snapshot import Snapshot
+
+# In a minimal build, a node that was moved to the NHWC layout keeps the version of its original schema.
+_ORIGINAL_DOMAINS = {"com.ms.internal.nhwc": (ONNX_DOMAIN, "com.microsoft")}
 
 
 def last_version(kernel: Kernel) -> int:
@@ -20,11 +23,12 @@ def serves_version(kernel: Kernel, schema: Schema) -> bool:
 def matched_schemas(snapshot: Snapshot, kernel: Kernel) -> list[Schema]:
     """Oldest first."""
     catalog = snapshot.schemas
-    matched = [each for each in catalog.versions(kernel.domain, kernel.op) if serves_version(kernel, each)]
-    if matched or not catalog.pin.inferred:
-        return matched
-    # The pin is a guess from the CPU's kernels, and another provider may be ahead of them.
-    return [each for each in catalog.after_pin(kernel.domain, kernel.op) if each.since == kernel.since]
+    for domain in (kernel.domain, *_ORIGINAL_DOMAINS.get(kernel.domain, ())):
+        if matched := [each for each in catalog.versions(domain, kernel.op) if serves_version(kernel, each)]:
+            return matched
+    # An inferred pin is a guess from the CPU's kernels, and another provider may be ahead of them.
+    ahead = catalog.after_pin(kernel.domain, kernel.op) if catalog.pin.inferred else ()
+    return [each for each in ahead if each.since == kernel.since]
 
 
 def schema_doubt(snapshot: Snapshot, kernel: Kernel) -> Unread | None:
@@ -57,11 +61,17 @@ def allowed_types(schema: Schema, name: str) -> frozenset[str] | None:
     return frozenset(next(declared, (parameter.type,)))
 
 
+def is_optional(schema: Schema, name: str) -> bool:
+    """A node may lack every argument that a constraint of this name tests, and then it passes."""
+    tested = (each for each in (*schema.inputs, *schema.outputs) if name in (each.type, each.name))
+    return all(each.option == "optional" for each in tested)
+
+
 def takes_a_valid_node(kernel: Kernel, schema: Schema) -> bool:
     """As far as types go, whatever the kernel's range."""
-    legal = ((each.types, allowed_types(schema, each.name)) for each in kernel.constraints)
     return not schema.deprecated and all(
-        allowed is None or not allowed.isdisjoint(types) for types, allowed in legal
+        is_optional(schema, each.name) or set(each.types) & (allowed_types(schema, each.name) or set())
+        for each in kernel.constraints
     )
 
 
