@@ -17,7 +17,7 @@ _OPTIONS = (
     click.option(
         "--repo",
         type=click.Path(path_type=Path, file_okay=False),
-        help="A clone whose change to test. Default: with --base or --head, the one around the current folder.",
+        help="A clone whose change to test. With --base or --head, by default the one around this folder.",
     ),
     click.option("--base", metavar="REVISION", help="What the change goes into. Default: as for `check`."),
     click.option(

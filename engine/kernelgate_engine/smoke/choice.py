@@ -21,7 +21,7 @@ VERSION_PLACES = {
 def chosen_runtimes(
     suite: Suite, change: Change | None, spec: str | None, head_wheel: Path | None, base_wheel: Path | None
 ) -> Iterator[tuple[Runtime, Runtime | None]]:
-    """Yields the head's and the base's. A wheel counts as built from the head; a requirement names the release."""
+    """The head's and the base's. A wheel counts as built from the head; a requirement names a release."""
     given = install_wheel(head_wheel) if head_wheel else install(spec) if spec else None
     if change is None:
         yield given or install(suite.packages["onnxruntime"]), None

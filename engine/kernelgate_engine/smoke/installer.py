@@ -23,7 +23,7 @@ def install_requirements(python: Path, requirements: Sequence[str]) -> None:
 
 
 def unpack_wheel(wheel: Path, folder: Path) -> None:
-    """Into a plain folder and uncompiled, since in an environment Python would run the wheel's `.pth` files."""
+    """Into a plain folder, uncompiled: in an environment, Python would run the wheel's `.pth` files."""
     options = ("--python", sys.executable, "--target", str(folder), "--no-deps", "--no-index", "--no-cache")
     _uv(f"install {wheel.name}", "pip", "install", *options, "--no-compile-bytecode", "--", str(wheel))
 

@@ -37,7 +37,7 @@ def run_suite(
     only: Sequence[str] = (),
     progress: Progress = lambda done, total: None,
 ) -> SmokeReport:
-    """`head_wheel` and `base_wheel` are what CI built. What could not be run is an `error` among the checks."""
+    """The wheels are what CI built. What could not be run is an `error` among the checks."""
     if change and change.edited_workflows and (head_wheel or (change.policy.smoke.artifact and not spec)):
         detail = "The change edits how CI builds the artifact, so the artifact says nothing about its code."
         return SmokeReport(

@@ -89,7 +89,7 @@ def _mounts(readable: Sequence[Path], scratch: Path | None) -> list[str]:
         mounts += ["--perms", "1777", "--size", str(TMPFS_BYTES), "--tmpfs", memory_folder]
     system = [Path(name) for name in (*SYSTEM_FOLDERS, *SYSTEM_FILES) if Path(name).exists()]
     views = dict.fromkeys([*system, *readable], "--ro-bind")
-    # The service's own files may lie inside something that is shown, such as /usr/local or its virtual environment.
+    # The service's own files may lie inside something that is shown, such as /usr/local.
     private = [
         folder
         for folder in (home_folder(), cache_folder())

@@ -1,4 +1,4 @@
-"""Runs cases on one runtime, and says what went wrong: at which level, by how much, and through which pass."""
+"""Runs cases on one runtime, and says what went wrong: at which level, by how much, through which pass."""
 
 import bisect
 import contextlib
@@ -151,7 +151,7 @@ def _judged(case: Case, problem: Problem) -> tuple[Status, str]:
     message = problem.message.rstrip(".")
     what = (
         f"the runtime raises an error: {message}"
-        if problem.kind in ("exception", "unsupported", "memory")
+        if problem.kind not in ("difference", "crash", "hang")
         else message
     )
     if problem.level != "disabled":
@@ -171,9 +171,11 @@ def _judged(case: Case, problem: Problem) -> tuple[Status, str]:
         return "error", f"It needs more memory than the limit of {RUNNER_LIMITS.memory >> 30} GiB: {message}."
     if problem.kind == "unsupported":
         return untested, f"This runtime does not support it: {message}."
-    if problem.kind == "exception" and case.no_reference:
+    if problem.kind == "refusal" and untested == "error":
+        return untested, f"The unoptimised runtime refuses each set of seeded inputs: {message}."
+    if problem.kind in ("exception", "refusal") and case.no_reference:
         return (
             untested,
-            f"Neither `onnx.reference` nor the unoptimised runtime runs it on seeded inputs: {message}.",
+            f"The unoptimised runtime refuses it, and no reference shows that it is valid: {message}.",
         )
     return "fail", f"At level `disabled`, with optimisation off, {what}."

@@ -1,4 +1,4 @@
-"""Models from a person's disk or from a revision. The host copies their bytes, and only a guest parses them."""
+"""Models from a disk or from a revision. The host copies their bytes, and only a guest parses them."""
 
 import posixpath
 import tempfile

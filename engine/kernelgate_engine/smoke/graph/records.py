@@ -46,7 +46,8 @@ class Case(msgspec.Struct, frozen=True):
 
 class Problem(msgspec.Struct, frozen=True):
     level: Level
-    kind: Literal["difference", "exception", "unsupported", "memory", "crash", "hang"]
+    kind: Literal["difference", "exception", "refusal", "unsupported", "memory", "crash", "hang"]
+    """An `exception` comes while the model is loaded unoptimised, and a `refusal` at any time after that."""
     message: str
     confirmed: bool = False
     """`onnx.reference` agrees with the unoptimised run."""
@@ -68,7 +69,7 @@ class Outline(msgspec.Struct, frozen=True):
 
 
 class Prepared(msgspec.Struct, frozen=True):
-    """A given model. Without a bundle, `refusal` says why it cannot be run, and with one why it has no reference."""
+    """A given model. `refusal` says why it has no bundle or, if it has one, why that has no reference."""
 
     bundle: str = ""
     refusal: str = ""

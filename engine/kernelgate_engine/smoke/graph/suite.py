@@ -20,6 +20,7 @@ Task = Callable[[Station], list[Check]]
 
 MAX_STATIONS = 4
 MAX_CHANGED_MODELS = 200
+SESSION_MODULES = ("onnxruntime_inference_collection.py", "onnxruntime_validation.py")
 PROVIDERS_THAT_RUN = ("CPUExecutionProvider", "cpu")
 
 
@@ -41,7 +42,7 @@ def _run(trial: Trial) -> Iterator[Check]:
     if trial.only and not checks:
         raise KernelgateError(f"no case matches --only {listed(trial.only, last='or')}")
     yield from checks
-    if trial.change and not trial.only:
+    if trial.change:
         yield from _left_untested(trial, trial.change)
 
 
@@ -135,8 +136,7 @@ SUITE = Suite(
     python={
         "onnxruntime": {
             "onnxruntime/__init__.py": "onnxruntime/__init__.py",
-            "onnxruntime/python/onnxruntime_inference_collection.py": "onnxruntime/capi/onnxruntime_inference_collection.py",
-            "onnxruntime/python/onnxruntime_validation.py": "onnxruntime/capi/onnxruntime_validation.py",
+            **{f"onnxruntime/python/{name}": f"onnxruntime/capi/{name}" for name in SESSION_MODULES},
         },
         "mxnet": {"python/mxnet/": "mxnet/"},
     },

@@ -92,7 +92,7 @@ class Builder:
     def several(
         self, op: str, count: int, *operands: Operand, omitted: int = -1, **attributes: Any
     ) -> list[str]:
-        """What was an attribute in one opset and is an input in this one, such as `axes`, is given by name."""
+        """What is an attribute in some opsets and an input in others, such as `axes`, is given by name."""
         chosen = {k: self.vary(k, *v) if isinstance(v, tuple) else v for k, v in attributes.items()}
         chosen = {name: value for name, value in chosen.items() if value is not None}
         inputs = [self.constant(operand) for operand in operands]

@@ -67,7 +67,7 @@ class Draft:
 
 
 def to_model(draft: Draft) -> onnx.ModelProto | None:
-    """None if ONNX's type and shape inference rejects it: not every combination of choices is a valid graph."""
+    """None if ONNX's inference rejects it: not every combination of choices is a valid graph."""
     inputs = [_declared(name, value, draft) for name, value in draft.inputs.items()]
     constants = [numpy_helper.from_array(value, name) for name, value in draft.constants.items()]
     graph = helper.make_graph(_nodes(draft.nodes), "case", inputs, [], constants)

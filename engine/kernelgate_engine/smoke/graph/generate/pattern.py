@@ -1,6 +1,6 @@
 """A pattern is a graph with choices in it. Its variants stay near the form that a pass rewrites.
 
-A pass gives up at the first thing that it does not expect, so a graph that departs in many ways tests nothing.
+A pass gives up at the first thing that it does not expect, so a graph with many departures tests nothing.
 """
 
 import importlib
@@ -51,7 +51,7 @@ class Pattern:
         return self.write.__name__.replace("_", "-")
 
     def variants(self) -> list[Variant]:
-        """Every form, and every single departure from it; the twists of the first form; samples of the rest."""
+        """Every form, every single departure from one, the first form's twists, and samples of the rest."""
         first, *others = forms = list(self._forms({}))
         singles = [self._build(picks) for picks in _departures(forms, "vary")]
         picks = [

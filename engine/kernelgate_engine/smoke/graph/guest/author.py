@@ -1,4 +1,4 @@
-"""Prepares cases and reads optimised models. It has kernelgate's own packages, and runs no code of the change."""
+"""Prepares cases and reads optimised models. It has kernelgate's packages, and no code of the change."""
 
 import base64
 import functools
@@ -16,6 +16,7 @@ from kernelgate_engine.smoke.graph.guest.bundle import unpack
 from kernelgate_engine.smoke.graph.guest.given_models import external_files, model_case
 from kernelgate_engine.smoke.graph.guest.node_tests import node_tests
 from kernelgate_engine.smoke.graph.guest.reference import with_reference, without_reference
+from kernelgate_engine.smoke.graph.guest.reference_faults import distrust
 from kernelgate_engine.smoke.graph.records import Case, Outline, Step
 
 __all__ = [
@@ -60,13 +61,13 @@ def _case(pattern: str, variant: Variant) -> Case | None:
     model = to_model(draft)
     if model is None:
         return None
-    if draft.has_reference:
+    if refusal := distrust(model) if draft.has_reference else "it cannot judge this graph":
+        bundle = without_reference(model, [draft.inputs])
+    else:
         bundle, refusal = with_reference(model, [draft.inputs])
         # Inference cannot see every invalid combination, such as an index out of range.
         if refusal:
             return None
-    else:
-        bundle, refusal = without_reference(model, [draft.inputs]), "it cannot judge this graph"
     ops = ", ".join(dict.fromkeys(_operators(draft.nodes)))
     subject = f"{ops} ({variant.label})" if variant.label else ops
     return Case(pattern, _key(variant), subject, bundle, refusal, draft.expectation)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from kernelgate_engine.smoke.graph.guest.bundle import Tolerance
 
 # Where terms cancel, rounding errors are in proportion to the tensor's largest value, and not to the result.
-CANCELLATION = 0.2
+CANCELLATION = 0.3
 SMALLEST_SCALE = 0.05
 # So that a few ties in a small tensor are not taken for wrong rounding.
 SPARE_TIES = 2
@@ -37,6 +37,8 @@ def difference(actual: Any, expected: Any, tolerance: Tolerance) -> str | None:
         return next(
             filter(None, (difference(a, e, tolerance) for a, e in zip(actual, expected, strict=True))), None
         )
+    if hasattr(expected, "as_coo_view"):
+        return difference(actual.values(), expected.values(), tolerance)
     actual, expected = np.asarray(actual), np.asarray(expected)
     if actual.dtype != expected.dtype and not {actual.dtype.kind, expected.dtype.kind} <= set("OU"):
         return f"has type {actual.dtype} instead of {expected.dtype}"

@@ -10,14 +10,15 @@ import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from onnx import external_data_helper
 
-from kernelgate_engine.smoke.graph.guest.reference import with_reference
-from kernelgate_engine.smoke.graph.guest.tolerance import all_nodes
+from kernelgate_engine.smoke.graph.guest.reference import with_reference, without_reference
+from kernelgate_engine.smoke.graph.guest.reference_faults import distrust
+from kernelgate_engine.smoke.graph.guest.tolerance import nodes_of
 from kernelgate_engine.smoke.graph.records import Prepared
 
 MAX_INPUT_VALUES = 1 << 24
 MAX_OPERATORS_NAMED = 8
-# Nothing says which values a model accepts. Each row is the size of a free dimension, the spread of floats, and
-# the range of integers: small enough for an index, then positive, then all that fits a byte.
+# Nothing says which values a model accepts. Each row is the size of a free dimension, the spread of floats,
+# and the range of integers: small enough for an index, then positive, then all that fits a byte.
 DRAWS = ((2, 1.0, (0, 2)), (3, 4.0, (1, 5)), (1, 1.0, (-128, 256)))
 
 
@@ -39,10 +40,14 @@ def model_case(file: str) -> Any:
     try:
         model = _parsed(Path(file))
         external_data_helper.load_external_data_for_model(model, str(Path(file).parent))
-        bundle, refusal = with_reference(model, [_inputs(model, seed) for seed in range(len(DRAWS))])
+        inputs = [_inputs(model, seed) for seed in range(len(DRAWS))]
+        refusal = distrust(model)
+        bundle, refusal = (
+            (without_reference(model, inputs), refusal) if refusal else with_reference(model, inputs)
+        )
     except (Refused, TypeError, ValueError, OSError, onnx.checker.ValidationError) as error:
         return msgspec.to_builtins(Prepared(refusal=str(error)[:400]))
-    ops = list(dict.fromkeys(node.op_type for node in all_nodes(model.graph.node)))
+    ops = list(dict.fromkeys(node.op_type for node in nodes_of(model)))
     return msgspec.to_builtins(Prepared(bundle, refusal, tuple(ops[:MAX_OPERATORS_NAMED])))
 
 
@@ -54,27 +59,27 @@ def _parsed(file: Path) -> onnx.ModelProto:
         model = onnx.load_from_string(content)
     except DecodeError:
         raise Refused("it is truncated, or not an ONNX model") from None
-    if not model.graph.output or not model.opset_import:
-        raise Refused("it has no outputs or no opset, so it is truncated, or not an ONNX model")
+    if not model.graph.output or not model.opset_import or not model.ir_version:
+        raise Refused("it lacks outputs, an opset or an IR version, so it is truncated, or not an ONNX model")
     return model
 
 
 def _inputs(model: onnx.ModelProto, seed: int) -> dict[str, Any]:
     random = np.random.RandomState(seed)
     defaults = {tensor.name for tensor in model.graph.initializer}
-    divides = any(node.op_type in ("Div", "Mod") for node in all_nodes(model.graph.node))
+    ops = {node.op_type for node in nodes_of(model)}
     return {
-        value.name: _drawn(value.name, value.type, random, seed, divides)
+        value.name: _drawn(value.name, value.type, random, seed, ops)
         for value in model.graph.input
         if value.name not in defaults
     }
 
 
-def _drawn(name: str, kind: onnx.TypeProto, random: np.random.RandomState, seed: int, divides: bool) -> Any:
+def _drawn(name: str, kind: onnx.TypeProto, random: np.random.RandomState, seed: int, ops: set[str]) -> Any:
     if kind.HasField("sequence_type"):
-        return [_drawn(name, kind.sequence_type.elem_type, random, seed, divides) for _ in range(2)]
+        return [_drawn(name, kind.sequence_type.elem_type, random, seed, ops) for _ in range(2)]
     if kind.HasField("optional_type"):
-        return _drawn(name, kind.optional_type.elem_type, random, seed, divides)
+        return _drawn(name, kind.optional_type.elem_type, random, seed, ops)
     if kind.tensor_type.elem_type not in onnx.helper.get_all_tensor_dtypes():
         raise Refused(f"no values can be made for its input `{name}`, which is not a tensor")
     free, spread, (low, high) = DRAWS[seed]
@@ -91,5 +96,11 @@ def _drawn(name: str, kind: onnx.TypeProto, random: np.random.RandomState, seed:
     integers = np.asarray(random.randint(max(low, 0) if dtype.kind == "u" else low, high, shape))
     if dtype.kind == "O":
         return integers.astype(str).astype(object)
-    # An integer division by zero would end the process, and be taken for the runtime's fault.
-    return np.where(divides & (integers == 0), 1, integers).astype(dtype)
+    if ops & {"Softmax", "Attention"}:
+        # It may be an attention mask, which holds only zeros and ones, and never hides a whole row.
+        integers = np.asarray(integers % 2)
+        np.atleast_1d(integers)[..., :1] = 1
+    elif ops & {"Div", "Mod"}:
+        # An integer division by zero would end the process, and be taken for the runtime's fault.
+        integers = np.where(integers.astype(dtype) == 0, 1, integers)
+    return integers.astype(dtype)

@@ -7,22 +7,14 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx.reference import ReferenceEvaluator
-from onnx.reference.ops.op_dequantize_linear import DequantizeLinear_19
 
 from kernelgate_engine.smoke.graph.guest.bundle import Bundle, Sample, pack
-from kernelgate_engine.smoke.graph.guest.tolerance import random_nodes, tolerance_of
-
-
-class DequantizeLinear(DequantizeLinear_19):
-    """The reference has none before opset 19, which only added types."""
-
-    op_domain = ""
+from kernelgate_engine.smoke.graph.guest.reference_faults import corrections
+from kernelgate_engine.smoke.graph.guest.tolerance import tolerance_of
 
 
 def with_reference(model: onnx.ModelProto, inputs: Sequence[dict[str, Any]]) -> tuple[str, str]:
     """The bundle, and why it has no expected outputs if it has none. Inputs that the reference refuses go."""
-    if random_nodes(model):
-        return without_reference(model, inputs), "the graph draws random numbers"
     samples, refusal = [], ""
     for feeds in inputs:
         try:
@@ -41,11 +33,8 @@ def bundled(model: onnx.ModelProto, samples: list[Sample]) -> str:
 
 
 def _evaluated(model: onnx.ModelProto, feeds: dict[str, Any]) -> list[Any]:
-    is_old = any(not opset.domain and opset.version < 19 for opset in model.opset_import)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        outputs = list(
-            ReferenceEvaluator(model, new_ops=[DequantizeLinear] if is_old else []).run(None, feeds)
-        )
+        outputs = list(ReferenceEvaluator(model, new_ops=corrections(model)).run(None, feeds))
     return [
         _as_declared(value, declared) for value, declared in zip(outputs, model.graph.output, strict=True)
     ]

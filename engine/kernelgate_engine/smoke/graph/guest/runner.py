@@ -29,6 +29,7 @@ OUT_OF_MEMORY = re.compile(
     r"bad_alloc|Failed to allocate|MemoryError|size overflow|Integer overflow", re.IGNORECASE
 )
 SOURCE_PLACE = re.compile(r"/onnxruntime_src/\S*/(\S+:\d+) .*?\)(?: const)?(?: \[with [^\]]*\])? (?=[^(:])")
+STATUS_CODE = re.compile(r"\[ONNXRuntimeError\] : \d+ : ")
 INFO, FATAL = 1, 4
 
 ort.set_default_logger_severity(FATAL)
@@ -37,11 +38,11 @@ ort.set_default_logger_severity(FATAL)
 def first_problem(bundle: str, levels: list[str], without: list[str]) -> dict[str, Any] | None:
     """Compares the unoptimised run with the reference, and then each of `levels` with the unoptimised run."""
     case = unpack(bundle)
-    level = "disabled"
-    confirmed = False
+    level, confirmed, otherwise = "disabled", False, "exception"
     try:
         plain = _session(case, level)
         names = [output.name for output in plain.get_outputs()]
+        otherwise = "refusal"
         runs = _accepted_runs(plain, case)
         for _, expected, outputs in runs:
             if expected is not None and (found := first_difference(names, outputs, expected, case.tolerance)):
@@ -59,9 +60,9 @@ def first_problem(bundle: str, levels: list[str], without: list[str]) -> dict[st
             if OUT_OF_MEMORY.search(text)
             else "unsupported"
             if UNSUPPORTED.search(text)
-            else "exception"
+            else otherwise
         )
-        message = " ".join(SOURCE_PLACE.sub(r"\1 ", str(error)).split())[:600]
+        message = " ".join(SOURCE_PLACE.sub(r"\1 ", STATUS_CODE.sub("", str(error))).split())[:600]
         return {"level": level, "kind": kind, "message": message, "confirmed": confirmed}
     return None
 

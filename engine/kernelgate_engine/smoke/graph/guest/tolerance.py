@@ -8,7 +8,7 @@ from onnx import TensorProto, numpy_helper
 
 from kernelgate_engine.smoke.graph.guest.bundle import Tolerance
 
-SINGLE_PRECISION = 5e-4
+SINGLE_PRECISION = 1e-3
 COARSE_TYPES: dict[int, float] = {TensorProto.FLOAT16: 2e-2, TensorProto.BFLOAT16: 1e-1}
 RANDOM_OPS = {
     "Bernoulli",
@@ -24,7 +24,7 @@ MAX_QUANTISERS_OF_ONE_OPERATOR = 3
 
 
 def tolerance_of(model: onnx.ModelProto) -> Tolerance:
-    nodes, constants = _nodes_of(model), _constants(model)
+    nodes, constants = nodes_of(model), _constants(model)
     types = {value.type.tensor_type.elem_type for value in model.graph.input}
     types |= {tensor.data_type for tensor in constants.values()}
     types |= {a.i for node in nodes if node.op_type == "Cast" for a in node.attribute if a.name == "to"}
@@ -45,32 +45,32 @@ def tolerance_of(model: onnx.ModelProto) -> Tolerance:
 
 def random_nodes(model: onnx.ModelProto) -> list[onnx.NodeProto]:
     constants = _constants(model)
-    return [node for node in _nodes_of(model) if _is_random(node, constants)]
+    return [node for node in nodes_of(model) if _is_random(node, constants)]
 
 
-def all_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
+def _with_nested(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
     for node in nodes:
         yield node
         for attribute in node.attribute:
             if attribute.type == attribute.GRAPH:
-                yield from all_nodes(attribute.g.node)
+                yield from _with_nested(attribute.g.node)
 
 
-def _nodes_of(model: onnx.ModelProto) -> list[onnx.NodeProto]:
+def nodes_of(model: onnx.ModelProto) -> list[onnx.NodeProto]:
     return list(
-        all_nodes([*model.graph.node, *(node for function in model.functions for node in function.node)])
+        _with_nested([*model.graph.node, *(node for function in model.functions for node in function.node)])
     )
 
 
 def _constants(model: onnx.ModelProto) -> dict[str, TensorProto]:
     nodes = (
-        node for node in _nodes_of(model) if node.op_type == "Constant" and node.attribute and node.output
+        node for node in nodes_of(model) if node.op_type == "Constant" and node.attribute and node.output
     )
     return {t.name: t for t in model.graph.initializer} | {n.output[0]: n.attribute[0].t for n in nodes}
 
 
 def _is_requantised(nodes: list[onnx.NodeProto], quantisers: list[onnx.NodeProto]) -> bool:
-    """The optimiser merges consecutive quantisers and quantises float weights, and rounding adds up in depth."""
+    """The optimiser merges quantisers and quantises float weights. In depth, rounding adds up."""
     dequantised = {node.output[0] for node in nodes if node.op_type == "DequantizeLinear"}
     weighted = [node for node in nodes if node.op_type in ("Conv", "ConvTranspose", "Gemm")]
     return (

@@ -104,8 +104,6 @@ def pad_window(g: Builder) -> str | list[str]:
     window |= {"kernel_shape": [g.vary("kernel", 2, 3)] * rank, "ceil_mode": (None, 1)}
     if op == "AveragePool":
         return g.AveragePool(y, count_include_pad=(None, 0, 1), **window)
-    # The reference's MaxPool has wrong indices, and a wrong shape when it pads with a stride of one.
-    g.has_reference = not g.flag("indices") and padding != "ones"
     return g.several("MaxPool", 1 + g.flag("indices"), y, **window)
 
 
@@ -142,7 +140,6 @@ def blocked_pool(g: Builder) -> str:
         "strides": ([2, 2], None, [3, 3]),
         "ceil_mode": (None, 1),
     }
-    g.has_reference = op != "MaxPool"
     own = {"count_include_pad": (None, 1)} if op == "AveragePool" else {"dilations": (None, [2, 2])}
     return g.node(op, x, kernel_shape=([3, 3], [2, 2]), **window, **own)
 

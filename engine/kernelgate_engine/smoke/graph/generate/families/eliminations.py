@@ -37,12 +37,9 @@ def dropout(g: Builder) -> list[str]:
     training = g.vary("training_mode", None, False, True)
     # An inference build drops Dropout in training mode too, on purpose.
     ratio = 0.0 if training else g.vary("ratio", None, 0.0, 0.5)
-    g.has_reference = not training
     settings = [ratio, None if training is None else np.array(training)] if g.opset >= 12 else []
     mask = g.each("mask", "absent", "unused", "used")
-    y, *masks = g.several(
-        "Dropout", 1 if mask == "absent" else 2, x, *settings, seed=1 if g.opset >= 12 else None
-    )
+    y, *masks = g.several("Dropout", 1 if mask == "absent" else 2, x, *settings)
     return [y, *masks] if mask == "used" and g.opset >= 12 else [y]
 
 

@@ -35,7 +35,6 @@ def omitted_outputs(g: Builder) -> list[str]:
     count = {"Unique": 4, "LayerNormalization": 3}.get(op, 2)
     operands = {"LayerNormalization": [g.weight([4])], "TopK": [g.constant([2])]}.get(op, [])
     omitted = g.vary("omitted", 1, count - 1, count) if op != "TopK" else count
-    g.has_reference = op != "MaxPool"
     shape = [2] if op == "MaxPool" else None
     outputs = g.several(op, count, x, *operands, omitted=omitted, kernel_shape=shape)
     return [g.Add(outputs[0], g.input([1])), *filter(None, outputs[1:])]
@@ -111,7 +110,6 @@ def random_twins(g: Builder) -> str:
     x = g.input([16])
     op = g.each("op", "RandomUniformLike", "RandomNormalLike")
     source = g.weight([16]) if g.flag("constant") else x
-    g.has_reference = False
     # Two draws are never equal, unless they were merged, and that shows in the shape.
     return g.NonZero(g.Sub(g.node(op, source), g.node(op, source)))
 

@@ -65,8 +65,6 @@ def transpose_axis(g: Builder) -> list[str]:
     y, inverse = _moved(g, [2, 4, 4, 2])
     op = g.each("op", "Softmax", "LogSoftmax", "Hardmax", "Concat", "Split", "Gather", "CumSum")
     axis = g.vary("axis", 1, -1, 0, -2, None)
-    # Before opset 13 these flatten their input, which the reference does not do.
-    g.has_reference = g.opset >= 13 or "max" not in op
     if op == "Split":
         uneven = g.flag("sizes_given")
         count = 2 if g.opset >= 18 and not uneven else None
