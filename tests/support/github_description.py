@@ -36,7 +36,7 @@ def hold_to_description(github):
 
 
 def _departures(response):
-    operation = _operation(request.method.lower(), request.path.removeprefix("/api/v3"))
+    operation = operation_for(request.method.lower(), request.path.removeprefix("/api/v3"))
     if operation is None:
         yield "GitHub has no such operation"
         return
@@ -51,7 +51,7 @@ def _departures(response):
         yield from _faults(response.json, _resolved(answer))
 
 
-def _operation(method, path):
+def operation_for(method, path):
     """A template with fewer variables wins. Only a ref or a label's name may hold a slash."""
     paths = published("rest-openapi")["paths"]
     for template in sorted(paths, key=lambda each: (each.count("{"), -len(each))):

@@ -6,6 +6,8 @@ from kernelgate_cli import options, output
 
 USERS = ("author", "maintainer", "stranger")
 
+_LONGEST_COMMENT = 65_536
+
 
 def _comments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
     comments = []
@@ -16,6 +18,8 @@ def _comments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> 
                 f"write 'USER: TEXT', where USER is one of {', '.join(USERS)}; "
                 "for example 'author: /kernelgate help'"
             )
+        if len(text) > _LONGEST_COMMENT:
+            raise click.BadParameter(f"GitHub allows {_LONGEST_COMMENT:,} characters in a comment")
         comments.append((user.strip().lower(), text.removeprefix(" ")))
     return comments
 

@@ -1,21 +1,21 @@
 """The pull request's page in a terminal: each thing that a person does, and what changes in answer."""
 
 import re
+import shutil
+import sys
 from collections.abc import Iterator, Sequence
 
-from rich.console import Console, RenderableType
-from rich.padding import Padding
+from rich.console import RenderableType
 from rich.text import Text
 
-from kernelgate_cli.demo.page_parts import card, diff_text, rendered
+from kernelgate_cli.demo.page_parts import card, diff_text, indented, rendered, terminal
 from kernelgate_cli.demo.proposal import RELEASE_BRANCH
 from kernelgate_cli.demo.stage import Scene, Step
 from kernelgate_cli.output import safe
 from kernelgate_cli.standin.pull import Pull
-from kernelgate_cli.standin.site import BOT, SLUG, Json
+from kernelgate_cli.standin.site import SLUG, Json
 from kernelgate_engine.report.wording import counted
 
-_WIDEST = 110
 _LONGEST_DIFF = 40
 _MOST_FILES = 6
 _MARKS = {"success": ("✓", "green"), "failure": ("✗", "red"), "action_required": ("!", "yellow")}
@@ -26,33 +26,30 @@ _REVIEWS = {
 }
 _REACTIONS = {"eyes": "👀", "+1": "👍"}
 _TO_TRY = (
-    "author: /kernelgate update-hashes",
-    "maintainer: /kernelgate accept It is meant.",
-    "author: /kernelgate run ci [unix-cpu]",
-    f"maintainer: /kernelgate backport {RELEASE_BRANCH}",
-    "stranger: /kernelgate help",
+    "--comment 'author: /kernelgate update-hashes' --comment 'maintainer: /kernelgate accept It is meant.'",
+    f"--comment 'maintainer: /kernelgate backport {RELEASE_BRANCH}'",
+    "--comment 'stranger: /kernelgate help'",
+    "--repo PATH --base REVISION --head REVISION",
 )
 
 
 def narrate(scene: Scene, comments: Sequence[tuple[str, str]], is_sample: bool) -> None:
-    console = Console(highlight=False)
-    console.file.reconfigure(errors="replace")  # type: ignore[attr-defined]
-    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+    console = terminal()
     console.print("The real server and worker, with a stand-in for GitHub on this machine.", style="dim")
     page = Page(scene)
     for number, step in enumerate(scene.play(comments)):
         console.print(_deed(step))
         if not number:
-            console.print(Padding(_change(scene.pull), (0, 0, 0, 2), expand=False))
-        parts = list(page.news())
+            console.print(indented(_change(scene.pull)), no_wrap=True, overflow="ellipsis")
+        parts = list(page.news(with_smoke="smoke" in step.text.lower()))
         console.print(f"\n  {f'{step.seconds:.1f} s later:' if parts else 'Nothing changes.'}", style="dim")
         for part in parts:
-            console.print(Padding(part, (0, 0, 0, 2), expand=False))
+            console.print(indented(part))
     if is_sample and not comments:
+        program = "kernelgate" if shutil.which("kernelgate") else sys.argv[0]
         console.print("\nNow answer it, or try a clone of your own:", style="bold")
-        for comment in _TO_TRY:
-            console.print(f"  kernelgate demo --comment '{comment}'", markup=False)
-        console.print("  kernelgate demo --repo PATH --base REVISION --head REVISION")
+        for arguments in _TO_TRY:
+            console.print(f"  {program} demo {arguments}", markup=False, soft_wrap=True)
 
 
 class Page:
@@ -61,7 +58,7 @@ class Page:
         self._pull = scene.pull
         self._shown: dict[object, object] = {"head": scene.pull.head_sha, "labels": []}
 
-    def news(self) -> Iterator[RenderableType]:
+    def news(self, with_smoke: bool) -> Iterator[RenderableType]:
         """What is there now that has not been shown."""
         pull = self._pull
         for comment in pull.comments():
@@ -75,16 +72,15 @@ class Page:
         for other in pull.repo.pulls.values():
             if other is not pull and self._is_new(other.url, True):
                 yield Text(f"kernelgate opens #{other.number}: {safe(other.title)}")
-                yield Padding(_files(other), (0, 0, 0, 2), expand=False)
+                yield indented(_files(other))
         if self._is_new("labels", pull.labels()):
             yield Text(f"Labels: {safe(', '.join(pull.labels())) or 'none'}")
-        # The main check comes last, where the eye lands. Its summary is that of the comment.
+        # The main check comes last, where the eye lands.
         for run in reversed(self._scene.own_checks()):
             if self._is_new(run["name"], run["id"]):
+                if run["name"] != SLUG and (with_smoke or run["conclusion"] == "failure"):
+                    yield card(run["name"], rendered(run["output"]["summary"]))
                 yield _check(run)
-                is_repeated = run["name"] == SLUG and pull.bot_comments()
-                if run["conclusion"] != "success" and not is_repeated:
-                    yield Padding(rendered(run["output"]["summary"]), (0, 0, 0, 2), style="dim")
 
     def _reviews(self) -> Iterator[RenderableType]:
         for review in self._pull.reviews():
@@ -100,12 +96,11 @@ class Page:
                     yield card(place, rendered(self._with_old_line(comment)))
 
     def _comments(self) -> Iterator[RenderableType]:
-        # Replies before the edits that follow from them.
-        for comment in sorted(self._pull.bot_comments(), key=lambda each: each["id"] in self._shown):
+        for comment in self._pull.bot_comments():
             is_edit = comment["id"] in self._shown
             if self._is_new(comment["id"], comment["body"]):
-                title = "kernelgate edits its comment" if is_edit else "kernelgate comments"
-                yield card(title, rendered(comment["body"]))
+                body = rendered(comment["body"])
+                yield Text("kernelgate updates its summary") if is_edit else card("kernelgate comments", body)
 
     def _with_old_line(self, comment: Json) -> str:
         """GitHub shows a suggestion as a diff."""
@@ -134,7 +129,7 @@ def _change(pull: Pull) -> Text:
         return _files(pull)
     patches = {file.path: git.patch(diff.merge_base, pull.head_sha, file, context=0) for file in diff.files}
     files = (Text(f"{safe(path)}\n") + diff_text(patch) for path, patch in patches.items())
-    return Text("\n", no_wrap=True, overflow="ellipsis").join(files)
+    return Text("\n").join(files)
 
 
 def _files(pull: Pull) -> Text:

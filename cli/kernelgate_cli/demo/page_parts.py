@@ -1,18 +1,22 @@
 """GitHub's Markdown and diffs, for a terminal."""
 
 import html
+import io
 import re
+import sys
 from collections.abc import Iterator
 
 from rich import box
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.markdown import CodeBlock, Markdown, TableElement
+from rich.padding import Padding
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
 from kernelgate_cli.output import safe
 
+_WIDEST = 110
 _DIFF_STYLES = {"+": "green", "-": "red"}
 _LINE_BREAK = "\ue000"
 
@@ -41,12 +45,27 @@ class _Comment(Markdown):
     elements = {**Markdown.elements, "fence": _PlainCode, "table_open": _WholeTable}
 
 
+def terminal() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    console = Console(highlight=False, emoji=False)
+    console.width = min(console.width, _WIDEST) if console.is_terminal else _WIDEST
+    return console
+
+
+def indented(part: RenderableType) -> RenderableType:
+    if isinstance(part, Text):  # Padding would fill each line with spaces.
+        return Text("\n").join(Text("  ") + line for line in part.split())
+    return Padding(part, (0, 0, 0, 2))
+
+
 def rendered(body: str) -> Markdown:
-    """With what is folded opened, and without links, which lead to a server that will be gone."""
+    """Unfolded, without a reply's echo of its command, and without links to a server that will be gone."""
     body = re.sub(r"<summary>(.*)</summary>", lambda found: f"\n**{html.unescape(found[1])}**", safe(body))
-    body = re.sub(r"(?m)^(<!--.*-->|</?details>)$|&#8203;|\A<!--.*-->\n> .*", "", body)
-    body = re.sub(r"(?m)^#+ (.*)", r"**\1**", body).replace("<br>", _LINE_BREAK)
-    return _Comment(re.sub(r"\[([^\]\n]+)\]\(<?http[^)\s]+\)", r"\1", body), style="none")
+    body = re.sub(r"(?m)\A<!--.*-->\n(> .*)?|^</?details>$|&#8203;", "", body)
+    return _Comment(
+        re.sub(r"\[([^\]\n]+)\]\(<?http[^)\s]+\)", r"\1", body.replace("<br>", _LINE_BREAK)).strip()
+    )
 
 
 def card(title: str, content: RenderableType) -> Panel:

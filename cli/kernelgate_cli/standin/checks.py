@@ -104,4 +104,5 @@ class Checks:
         }
         tips = [name for name, tip in self._repo.branches.items() if tip == commit]
         branches = [{"name": name, "commit": {"sha": commit}} for name in tips]
-        self._repo.emit("status", "maintainer", **status, sha=commit, branches=branches)
+        fields = {name: value for name, value in status.items() if name not in ("node_id", "url", "creator")}
+        self._repo.emit("status", "maintainer", **fields, sha=commit, branches=branches)

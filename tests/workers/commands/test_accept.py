@@ -42,7 +42,7 @@ def test_it_does_not_cover_a_push_that_slips_in_before_it_is_carried_out(service
         comment = pull.comment("maintainer", ACCEPT)
         wait_for(lambda: pull.reactions(comment))
     service.settle()
-    assert f"of {seen}" in pull.bot_comments()[-1]["body"]
+    assert f"of {seen[:10]}" in pull.bot_comments()[-1]["body"]
     assert pull.check()["conclusion"] == "failure"
     paths = {annotation["path"] for annotation in pull.check()["annotations"]}
     assert GATHER in paths

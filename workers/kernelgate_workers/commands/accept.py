@@ -20,10 +20,10 @@ def run(call: Call) -> str:
         raise Refusal("There was no review yet when you wrote. Read the check's result, then accept again.")
     is_outdated = any(each.mended_by_update and each.severity == "error" for each in seen.report.findings)
     if not (fingerprints := acceptable(seen.report)):
-        raise Refusal(_OUTDATED if is_outdated else f"There is nothing to accept in {seen.head_sha}.")
+        raise Refusal(_OUTDATED if is_outdated else f"There is nothing to accept in {seen.head_sha[:10]}.")
     store.acceptances.add(target, fingerprints, user=call.user, reason=call.argument, head_sha=seen.head_sha)
     call.context.enqueue(REVIEW.request(target, Wanted()))
-    answer = f"Accepted {_blockers(seen.report)} of {seen.head_sha}. Anything new will still block."
+    answer = f"Accepted {_blockers(seen.report)} of {seen.head_sha[:10]}. Anything new will still block."
     return f"{answer} {_OUTDATED}" if is_outdated else answer
 
 

@@ -4,7 +4,7 @@ from kernelgate_workers.commands.framework import Call, Command, Who, command_na
 def run(call: Call) -> str:
     if call.name_given:
         return command_named(call.name_given)[0].manual()
-    return f"Write a command at the start of a line, in a comment or a review.\n\n{overview()}"
+    return f"Start a line of a comment with a command. Writers are those with write access.\n\n{overview()}"
 
 
 command = Command(

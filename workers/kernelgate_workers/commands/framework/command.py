@@ -20,8 +20,8 @@ PREFIX = "/kernelgate"
 
 class Who(Enum):
     ANYONE = "anyone"
-    AUTHOR_OR_WRITER = "the author, or anyone with write access"
-    WRITER = "anyone with write access"
+    AUTHOR_OR_WRITER = "the author, writers"
+    WRITER = "writers"
 
 
 class Refusal(Exception):
