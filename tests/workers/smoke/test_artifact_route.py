@@ -21,6 +21,12 @@ OPTIMIZER = "api/optimizer.py"
 NO_STEP = "Optimizer.step = lambda self: None"
 
 
+@pytest.fixture(autouse=True)
+def patience(service, monkeypatch):
+    """A job may install runtimes and run a whole suite."""
+    monkeypatch.setattr(service, "patience_seconds", 900)
+
+
 @pytest.fixture(scope="module")
 def training_wheel():
     return release_wheel("1.19.2", "onnxruntime-training-cpu")

@@ -32,7 +32,7 @@ STATUSES: dict[str, Status] = {
 
 def training_checks(trial: Trial) -> list[Check]:
     is_mxnet = trial.head.dialect == "mxnet"
-    kernels = touched.on_cpu(trial.change.touched_kernels) if trial.change and not is_mxnet else []
+    kernels = [] if is_mxnet else touched.gradient_kernels(trial)
     family = Family("gluon" if is_mxnet else "ort", touched.forward_operators(kernels), _sources(trial))
     head, base = probe_both(trial, family, LIMITS, trial.head, trial.base)
     if problem := _start_problem(trial, "import", head, base):

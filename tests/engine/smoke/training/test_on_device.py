@@ -13,17 +13,16 @@ from kernelgate_engine.smoke.sandbox import Limits, Sandbox
 from kernelgate_engine.smoke.training import checks, probing
 from kernelgate_engine.smoke.training.suite import SUITE
 from tests.support.memory_tree import memory_tree
+from tests.support.runtime_tree import FRAMEWORK, TABLE, row, table
+from tests.support.runtimes import release_wheel
 from tests.support.training_trees import ORT_RELEASE, appended, checked, problems, python_of
 
 pytestmark = pytest.mark.full
 
 OPTIMIZER = f"{ORT}api/optimizer.py"
 FIRST = "learning/AdamW on float*"
-KERNEL = """
-namespace onnxruntime {
-ONNX_OPERATOR_KERNEL_EX(%s, kMSDomain, 1, kCpuExecutionProvider, KernelDefBuilder(), Kernel);
-}
-"""
+GRADIENT_KERNELS = "orttraining/orttraining/training_ops/cpu/gradients.cc"
+KERNEL = "ONNX_OPERATOR_KERNEL_EX({}, kMSDomain, 1, kCpuExecutionProvider, KernelDefBuilder(), Kernel);\n"
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +127,22 @@ def test_a_hang_in_common_code_is_not_waited_for_again_and_again(base, monkeypat
     first, second = checked(base, head, "learning/AdamW on *").checks
     assert (first.status, second.status) == ("fail", "error")
     assert "no answer within 10 s" in first.detail
+
+
+def test_the_gradient_kernels_that_a_change_touches_are_checked_or_named(base):
+    ops = ("ReluGrad", "SoftplusGrad", "NoSuchGrad")
+    rows = table(*(row(op, 1, domain="kMSDomain") for op in ops))
+    old = base.with_files({path: text.encode() for path, text in {**FRAMEWORK, TABLE: rows}.items()})
+    old = old.with_files({GRADIENT_KERNELS: "".join(map(KERNEL.format, ops)).encode()})
+    wheel = release_wheel("1.19.2", "onnxruntime-training-cpu")
+    report = checked(old, appended(old, GRADIENT_KERNELS, "// Edited."), head_wheel=wheel)
+    found = {check.subject: check for check in report.checks if check.name == "gradients"}
+    assert (report.verdict, found["Relu(a)"].status) == ("pass", "pass")
+    assert "ReluGrad" not in found
+    assert found["NoSuch"].detail == "no graph can be generated for it"
+    assert found["NoSuchGrad"].detail.endswith("no generated graph uses it.")
+    # Its graph can be generated, but neither build has a gradient for it.
+    assert found["Softplus"].detail.startswith("Fails on the base too.")
 
 
 def test_a_runtime_without_training_cannot_be_tested():

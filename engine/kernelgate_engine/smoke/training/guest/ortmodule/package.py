@@ -12,3 +12,4 @@ torch.cuda.nvtx.range_push = torch.cuda.nvtx.range_pop = lambda *_: None
 
 ortmodule = importlib.import_module("onnxruntime.training.ortmodule")
 optim = importlib.import_module("onnxruntime.training.optim")
+WrongDevice = importlib.import_module(f"{ortmodule.__name__}._fallback").ORTModuleDeviceException

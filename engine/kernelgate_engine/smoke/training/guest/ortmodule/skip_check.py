@@ -1,11 +1,12 @@
 """SkipCheck saves time and changes no number. A check that is not skipped still does its work."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
 
 from kernelgate_engine.smoke.training.guest import expect
+from kernelgate_engine.smoke.training.guest.ortmodule.package import WrongDevice
 from kernelgate_engine.smoke.training.guest.ortmodule.twins import (
     Mixed,
     agree,
@@ -96,3 +97,15 @@ def exports_again(_: Bench, mode: str) -> None:
     for model in pair:
         model.offset = 5.0
     agree("with another attribute", pair, lambda model: {"the output": model(x[None], True)})
+
+
+@PROBES.each(
+    {f"{policy} sees an input on another device": policy for policy in (DISABLED, "|".join(FLAGS[1:]))}
+)
+def checks_devices(_: Bench, policy: str) -> None:
+    for mode in ("training", "evaluation"):
+        wrapped = twins(Scaled().train(mode == "training"), policy)[1]
+        x = torch.tensor([[1.0, -3.0]])
+        wrapped(x)
+        # A tensor without data is the only other device that a machine without a GPU has.
+        expect.refused(f"in {mode}, the input", partial(wrapped, x.to("meta")), WrongDevice)
