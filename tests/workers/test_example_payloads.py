@@ -19,9 +19,9 @@ def states(service, sent):
     return {delivery.state for delivery in service.store.deliveries.listed() if delivery.id in sent}
 
 
-def test_each_is_handled_or_ignored_as_it_is(service):
+def test_each_is_ignored_as_it_is_since_its_account_is_not_allowed(service):
     sent = {service.github.hooks.send(event, payload) for event, payload in examples()}
-    assert states(service, sent) == {"done", "ignored"}
+    assert states(service, sent) == {"ignored"}
 
 
 def test_each_is_handled_or_ignored_when_it_names_a_repository_that_is_served(service):

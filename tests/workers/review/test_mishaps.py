@@ -2,6 +2,8 @@
 
 from contextlib import ExitStack
 
+import pytest
+
 from tests.support.pull_requests import (
     UNARY,
     conclusion,
@@ -43,16 +45,17 @@ def test_a_result_for_an_old_head_is_not_posted_even_if_the_next_webhook_is_lost
     assert [run["conclusion"] for run in repo.check_runs(old)] == ["cancelled"]
 
 
-def test_a_head_that_is_amended_away_before_the_fetch(service):
+@pytest.mark.parametrize(("before", "left"), [(".git/", ["cancelled"]), ("/commits/", [])])
+def test_a_head_that_is_amended_away_before_the_fetch(service, before, left):
     repo = runtime(service)
-    with service.github.hold(f"{repo.full_name}.git/") as gate:
+    with service.github.hold(repo.full_name + before) as gate:
         pull = repo.open_pull(unary(Neg="T"))
         gate.wait()
         old = pull.head_sha
         pull.push(unary(Neg="T1"), amend=True)
     service.settle()
     assert conclusion(pull) == "failure"
-    assert [run["conclusion"] for run in repo.check_runs(old)] == ["cancelled"]
+    assert [run["conclusion"] for run in repo.check_runs(old)] == left
 
 
 def test_a_webhook_that_is_ahead_of_the_api_is_waited_for(service):

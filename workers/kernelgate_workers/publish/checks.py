@@ -40,6 +40,14 @@ class Result(msgspec.Struct, frozen=True):
     details_url: str = ""
 
 
+class _Pending(msgspec.Struct, frozen=True):
+    """Kept in the store, so that whoever next handles the pull request can end a run that was left."""
+
+    head_sha: str
+    run_id: int | None
+    """None until GitHub has answered. Only by its id can a run be found once its commit is gone."""
+
+
 class Check:
     def __init__(self, github: Client, store: Store, target: Target, name: str, head_sha: str) -> None:
         self._github = github
@@ -53,12 +61,11 @@ class Check:
     def start(self, title: str, summary: str = "") -> None:
         """Shows the check as running. Called again, it reports progress."""
         run = self._started or self._latest_run()
-        self._note_pending(self._head_sha)
-        fields = {"status": "in_progress", "output": _output(title, summary)}
+        fields = {"output": _output(title, summary)}
         if run and run.is_pending:
-            self._started = self._write(run, fields)
+            self._started = self._write_pending(run, fields)
         else:
-            self._started = self._write(None, {**fields, "external_id": self._owner})
+            self._started = self._write_pending(None, {**fields, "external_id": self._owner})
 
     def finish(self, result: Result) -> None:
         annotations = [_annotation(annotation) for annotation in result.annotations[:MAX_ANNOTATIONS]]
@@ -75,9 +82,8 @@ class Check:
             unsent = annotations[run.output.annotations_count if run else 0 :]
             while len(unsent) > _ANNOTATIONS_A_REQUEST:
                 batch, unsent = unsent[:_ANNOTATIONS_A_REQUEST], unsent[_ANNOTATIONS_A_REQUEST:]
-                self._note_pending(self._head_sha)
-                fields = {"status": "in_progress", "output": {**output, "annotations": batch}}
-                run = self._write(run, {**fields, "external_id": external_id})
+                fields = {"external_id": external_id, "output": {**output, "annotations": batch}}
+                run = self._write_pending(run, fields)
             ending = {
                 "status": "completed",
                 "conclusion": result.conclusion,
@@ -86,11 +92,11 @@ class Check:
                 "actions": msgspec.to_builtins(result.actions[:_MAX_ACTIONS]),
             }
             self._write(run, {**ending, "details_url": result.details_url} if result.details_url else ending)
-        self._note_pending("")
+        self._note(None)
 
-    def cancel(self, why: str) -> None:
+    def cancel(self, why: str, run_id: int | None = None) -> None:
         """Ends the run if it is pending."""
-        for run in self._runs():
+        for run in [self._github.get(f"/check-runs/{run_id}", CheckRun)] if run_id else self._runs():
             if run.is_pending and (run.external_id or "").startswith(self._owner):
                 self._cancel(run, why)
 
@@ -106,14 +112,19 @@ class Check:
     def _cancel(self, run: CheckRun, why: str) -> None:
         self._write(run, {"status": "completed", "conclusion": "cancelled", "output": _output(why, "")})
 
-    def _note_pending(self, head_sha: str) -> None:
-        """Written before the run is, so that whoever next handles the pull request can end it."""
-        noted = _pending_head(self._store, self._target, self._name)
-        if self._target.number is None or noted == head_sha:
+    def _write_pending(self, run: CheckRun | None, fields: Body) -> CheckRun:
+        self._note(_Pending(self._head_sha, run.id if run else None))
+        run = self._write(run, {**fields, "status": "in_progress"})
+        self._note(_Pending(self._head_sha, run.id))
+        return run
+
+    def _note(self, pending: _Pending | None) -> None:
+        noted = self._store.pulls.state(self._target, _pending_key(self._name), _Pending)
+        if self._target.number is None or noted == pending:
             return
-        if noted != self._head_sha:
+        if noted and noted.head_sha != self._head_sha:
             cancel_pending(self._github, self._store, self._target, self._name, "A newer commit was pushed")
-        self._store.pulls.set_state(self._target, _pending_key(self._name), head_sha)
+        self._store.pulls.set_state(self._target, _pending_key(self._name), pending)
 
     def _runs(self) -> list[CheckRun]:
         app_id = self._github.app.id
@@ -137,18 +148,14 @@ class Check:
 
 def cancel_pending(github: Client, store: Store, target: Target, name: str, why: str) -> None:
     """Ends the run of this name that was started on the pull request and never finished, if there is one."""
-    if head_sha := _pending_head(store, target, name):
+    if pending := store.pulls.state(target, _pending_key(name), _Pending):
         with optional("to cancel a check on an old head"):
-            Check(github, store, target, name, head_sha).cancel(why)
-        store.pulls.set_state(target, _pending_key(name), "")
+            Check(github, store, target, name, pending.head_sha).cancel(why, pending.run_id)
+        store.pulls.set_state(target, _pending_key(name), None)
 
 
 def _pending_key(name: str) -> str:
     return f"pending {name}"
-
-
-def _pending_head(store: Store, target: Target, name: str) -> str:
-    return store.pulls.state(target, _pending_key(name), str) or ""
 
 
 def _output(title: str, summary: str, text: str = "") -> dict[str, str]:

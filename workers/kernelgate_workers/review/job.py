@@ -2,7 +2,7 @@
 
 from kernelgate_bot.store.records import OpenPull
 from kernelgate_workers.github.app import client_for
-from kernelgate_workers.github.client import Client
+from kernelgate_workers.github.client import Client, optional
 from kernelgate_workers.github.records import Pull
 from kernelgate_workers.jobs import Context, Defer, Job, Retry
 from kernelgate_workers.mirror import CommitGone, Mirror, open_mirror
@@ -35,7 +35,8 @@ def review_pull(context: Context, wanted: Wanted) -> None:
     check = Check(github, context.store, context.target, CHECK, pull.head.sha)
     with open_mirror(context.settings, github, pull.base.repo) as mirror:
         if wanted.force or mirror.is_cold:
-            check.start("Reading the kernel registrations")
+            with optional("to start the check"):  # The head may be gone already, which the fetch finds out.
+                check.start("Reading the kernel registrations")
         tip = _fetch(github, mirror, pull)
         watch.lap("fetch")
         acceptances = context.store.acceptances.of(context.target)
