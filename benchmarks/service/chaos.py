@@ -18,7 +18,6 @@ SETTINGS = {
     "recovery_seconds": 2,
     "github_timeout_seconds": 2,
     "max_attempts": 30,
-    "smoke_concurrency": 0,
 }
 _EVENTS_A_ROUND = 10
 _WRITES = "(POST|PATCH|PUT) /(repos|graphql)"
@@ -32,7 +31,7 @@ class Chaos:
 
     def run(self, events, pulls):
         self.deployment.start_workers(2)
-        repos, calm = self.deployment.repos(max(pulls // 10, 2)), threading.Event()
+        repos, calm = self.deployment.repos(max(pulls // 10, 2), smoke=True), threading.Event()
         with ThreadPoolExecutor(1) as background:
             killing = background.submit(self._kill_until, calm)
             try:
@@ -41,7 +40,6 @@ class Chaos:
             finally:
                 calm.set()
             killing.result()
-        self.deployment.service.await_start()
         wait_for(lambda: not self._unstored(), 600)
         self.deployment.service.settle()
         return list(self._wrongs(repos))
@@ -87,6 +85,7 @@ class Chaos:
             if victim != "broker":
                 self.deployment.kill(victim)
                 self.deployment.start(victim)
+                self.deployment.await_start(victim)
             elif redis := self.deployment.redis:
                 redis.kill()
                 time.sleep(1)

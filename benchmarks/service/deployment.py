@@ -37,31 +37,35 @@ def percentile(values, share):
     return sorted(values)[min(int(len(values) * share), len(values) - 1)]
 
 
-class Deployment(ExitStack):
+class Deployment:
     """On Postgres, each process has a home and a cache of its own, as on a machine of its own."""
 
     def __init__(self, backend, folder, disk=None, **settings):
         """`disk` is where the database is kept."""
-        super().__init__()
         self.redis = self.postgres = None
         self._folder, self._processes = folder, {}
         settings = {f"KERNELGATE_{name.upper()}": str(value) for name, value in settings.items()}
-        with self:
+        with ExitStack() as stack:
             if backend == "postgres":
-                self.postgres, self.redis = self.enter_context(Postgres(disk)), self.enter_context(Redis())
+                self.postgres, self.redis = stack.enter_context(Postgres(disk)), stack.enter_context(Redis())
                 settings |= {"DATABASE_URL": self.postgres.new_database(), "REDIS_URL": self.redis.url}
             elif disk:
                 settings |= {"DATABASE_URL": f"sqlite:///{disk}/kernelgate.db", "KERNELGATE_HOME": str(disk)}
-            self.github = self.enter_context(GitHub())
+            self.github = stack.enter_context(GitHub())
             self.github.creations_a_minute = 10**6
             self.service = LocalService(self.github, folder, settings)
             self.service.patience_seconds = 1800
-            self.callback(self.service.close)
+            stack.callback(self.service.close)
             self.start("web")
             self.service.await_start()
-            started = self.pop_all()
-        self.push(started)
+            self._cleanup = stack.pop_all()
         self.store = self.service.store
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._cleanup.close()
 
     def start(self, name):
         arguments, own = ["serve", "--no-worker"] if name == "web" else ["worker"], {}
@@ -70,10 +74,16 @@ class Deployment(ExitStack):
             own = {f"KERNELGATE_{kind}": str(self._folder / name / kind) for kind in ("HOME", "CACHE_DIR")}
         self._processes[name] = self.service.spawn(*arguments, **own)
 
+    def await_start(self, name):
+        if name == "web":
+            self.service.await_start()
+        else:
+            wait_for(lambda: self._has_sweeper(name))
+
     def start_workers(self, count):
-        for number in range(count):
-            self.start(f"worker-{number}")
-        wait_for(lambda: len({worker.name for worker in self.store.workers.alive()}) == count)
+        for step in (self.start, self.await_start):
+            for number in range(count):
+                step(f"worker-{number}")
 
     def kill(self, name):
         os.killpg(self._processes[name].pid, signal.SIGKILL)
@@ -83,5 +93,10 @@ class Deployment(ExitStack):
         first = psutil.Process(self._processes[name].pid)
         return [first, *first.children(recursive=True)]
 
-    def repos(self, count):
-        return [self.github.create_repo(_BASE) for _ in range(count)]
+    def _has_sweeper(self, name):
+        sweepers = {int(worker.name.rpartition(":")[2]) for worker in self.store.workers.alive()}
+        return any(process.pid in sweepers for process in self.family(name))
+
+    def repos(self, count, smoke=False):
+        policy = {} if smoke else {".github/kernelgate.yml": "smoke:\n  graph: false\n"}
+        return [self.github.create_repo(_BASE | policy) for _ in range(count)]

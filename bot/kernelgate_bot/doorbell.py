@@ -5,9 +5,10 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from celery import Celery
+from celery import Celery  # type: ignore[import-untyped]
 from kombu.exceptions import KombuError
 from kombu.transport import filesystem
+from kombu.utils.url import url_to_parts
 
 from kernelgate_bot.store import Store
 from kernelgate_bot.store.records import Queue
@@ -18,12 +19,12 @@ TASK = "kernelgate.work"
 
 _POLL_SECONDS = 0.02
 _TIMEOUT_SECONDS = 3
-_SCHEMES = ("redis", "rediss", "redis+socket", "sentinel", "amqp", "amqps")
+_SCHEMES = ("redis", "rediss", "redis+socket", "amqp", "amqps")
 
 log = logging.getLogger(__name__)
 
 
-class _FolderChannel(filesystem.Channel):  # type: ignore[misc]
+class _FolderChannel(filesystem.Channel):
     supports_fanout = False  # Its table is a file, which a crash can leave empty for good.
 
     @property
@@ -35,14 +36,14 @@ class _FolderChannel(filesystem.Channel):  # type: ignore[misc]
 
     data_folder_out = data_folder_in
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         try:
-            return super()._get(queue)
+            return super()._get(queue)  # type: ignore[no-untyped-call]
         except ValueError:  # Half written, by a sender that was slow, was killed or had no room.
             raise Empty from None
 
 
-class FolderTransport(filesystem.Transport):  # type: ignore[misc]
+class FolderTransport(filesystem.Transport):
     Channel = _FolderChannel
 
 
@@ -70,7 +71,7 @@ def _broker(settings: Settings) -> dict[str, object]:
     options: dict[str, object]
     if settings.broker_url:
         url = settings.broker_url.get_secret_value()
-        if url.partition("://")[0] not in _SCHEMES:
+        if not _is_broker_url(url):
             raise KernelgateError(f"{variable('broker_url')} must be a URL such as redis://host:6379/0")
         options = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
     else:
@@ -83,6 +84,13 @@ def _broker(settings: Settings) -> dict[str, object]:
         "broker_transport": transport,
         "broker_transport_options": options,
     }
+
+
+def _is_broker_url(url: str) -> bool:
+    try:
+        return url_to_parts(url).scheme in _SCHEMES
+    except ValueError:
+        return False
 
 
 def queue_name(queue: Queue) -> str:

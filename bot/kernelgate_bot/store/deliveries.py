@@ -113,7 +113,7 @@ class Deliveries:
     def listed(self, state: str | None = None, limit: int | None = None) -> list[StoredDelivery]:
         """Newest first."""
         query = _SUMMARY.order_by(deliveries.c.position.desc()).limit(limit)
-        rows = self._database.rows(query.where(state == STATE) if state else query)
+        rows = self._database.rows(query.where(STATE.in_([state])) if state else query)
         return [as_record(StoredDelivery, row) for row in rows]
 
     @staticmethod

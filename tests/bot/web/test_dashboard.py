@@ -98,7 +98,7 @@ def test_in_a_browser(busy, tmp_path):
         assert "not a JSON object" in browser.find_element("id", "dead").text
         check_layout(browser, tmp_path, "overview")
 
-        browser.find_element("link text", "example/private-runtime#1").click()
+        browser.find_element("css selector", "#reviews tr:has(.fail) a").click()
         assert browser.find_element("css selector", ".finding .error").text == "error"
         check_layout(browser, tmp_path, "review")
 
