@@ -16,7 +16,7 @@ from kernelgate_engine.cpp.frames import Frame, Invocation
 from kernelgate_engine.cpp.outline import Scope, head_before
 from kernelgate_engine.cpp.parser import parse_list
 from kernelgate_engine.cpp.statements import declared
-from kernelgate_engine.cpp.values import Native, Unknown, Value, from_caller
+from kernelgate_engine.cpp.values import Native, Struct, Unknown, Value, from_caller
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest import directml
 from kernelgate_engine.manifest.builder import Builder
@@ -188,7 +188,8 @@ def _takes_more_than_options(view: View, function: Scope) -> bool:
 
 
 def _kernel_of(value: Value, view: View, place: Place, parts: FileParts) -> Kernel | None:
-    builder = value[0] if isinstance(value, list) and value else value
+    members = list(value.values()) if isinstance(value, Struct) else value
+    builder = members[0] if isinstance(members, list) and members else members
     if isinstance(builder, Builder):
         if not builder.named("op"):
             return None  # Named at run time: a custom operator or a fused node.
