@@ -63,7 +63,7 @@ class Settings(BaseSettings):
 
     concurrency: int = Field(2, ge=0, description="Reviews and commands that one worker runs at once.")
     smoke_concurrency: int = Field(1, ge=0, description="Smoke checks that one worker runs beside those.")
-    lease_seconds: float = Field(30, ge=1, description="How long a silent worker keeps its job.")
+    lease_seconds: float = Field(20, ge=1, description="How long a silent worker keeps its job.")
     sweep_seconds: float = Field(0.5, gt=0, description="How often a worker looks for lost and due jobs.")
     retry_seconds: float = Field(2, gt=0, description="The first back-off. It doubles, up to 150 times this.")
     max_attempts: int = Field(10, ge=1, description="Attempts before a job becomes a dead letter.")

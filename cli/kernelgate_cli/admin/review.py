@@ -39,7 +39,8 @@ def command(context: click.Context, repository: str, number: int, dry_run: bool,
 
 
 def _published(store: "Store", target: "Target") -> "Report":
-    from kernelgate_workers.review.job import REVIEW, Wanted
+    from kernelgate_workers.review.job import REVIEW
+    from kernelgate_workers.review.wanted import Wanted
 
     request, earlier = REVIEW.request(target, Wanted(force=True)), store.reviews.latest(target)
     [job_id] = store.jobs.add([request])

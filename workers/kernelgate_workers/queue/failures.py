@@ -72,6 +72,8 @@ def cause_of(error: BaseException) -> str:
     elif isinstance(error, requests.ConnectionError | requests.Timeout) and error.request is not None:
         failure = "did not answer in time" if isinstance(error, requests.Timeout) else "could not be reached"
         text = f"{urlsplit(error.request.url).netloc!s} {failure}"
+    elif isinstance(error, git.GitCommandError):
+        text = f"git failed: {error.stderr.strip().removeprefix('stderr: ') or error.status}"
     elif isinstance(error, exc.SQLAlchemyError):
         text = f"the database failed: {describe(error)}"
     elif isinstance(error, KernelgateError | Retry | Defer | Interrupted):
