@@ -1,6 +1,6 @@
 """Fuzzes the reader of C++: `python -m benchmarks.fuzz [CORPUS] [libFuzzer's options]`. Needs atheris.
 
-Any file must give a manifest, whatever of it is unread. An exception, or an input that takes seconds, is a fault.
+Any file must give a manifest, whatever of it is unread. An exception or a hang is a fault.
 """
 
 import sys

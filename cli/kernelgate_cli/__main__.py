@@ -1,3 +1,3 @@
-from kernelgate_cli.main import main
+from kernelgate_cli.main import run
 
-main(prog_name="kernelgate")
+run()

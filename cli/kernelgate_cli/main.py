@@ -1,13 +1,18 @@
 """The entry point. It imports only the command that was asked for, since start-up is most of a warm check."""
 
+import gc
 import importlib
 import pkgutil
+import sys
 from typing import Any
 
 import click
 
 from kernelgate_cli import commands
 from kernelgate_config.errors import KernelgateError
+
+# These end within seconds and keep what they allocate, so collecting garbage would only slow them.
+_BRIEF_COMMANDS = ("check", "coverage", "init", "lint", "manifest", "update")
 
 
 class CommandFolder(click.Group):
@@ -34,3 +39,12 @@ class CommandFolder(click.Group):
 @click.version_option(package_name="kernelgate", message="kernelgate %(version)s")
 def main() -> None:
     """Review the kernel registrations of ONNX Runtime and MXNet, from source, without compiling."""
+
+
+def run() -> None:
+    if sys.argv[1:2] and sys.argv[1] in _BRIEF_COMMANDS:
+        gc.disable()
+    try:
+        main(prog_name="kernelgate")
+    finally:
+        gc.freeze()

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 import click
 
+from kernelgate_engine import IDLE_THREAD
+
 _PATIENCE_SECONDS = 1.0
 
 
@@ -40,7 +42,7 @@ def progress(doing: str) -> Iterator[None]:
         yield
         return
     finished = threading.Event()
-    ticker = threading.Thread(target=_tick, args=(doing, finished), daemon=True)
+    ticker = threading.Thread(target=_tick, name=IDLE_THREAD, args=(doing, finished), daemon=True)
     ticker.start()
     try:
         yield

@@ -15,7 +15,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True):
     source_roots: tuple[str, ...]
     include_roots: tuple[str, ...]
     ignored: tuple[str, ...] = ()
-    """Glob patterns of sources that are no part of the runtime."""
+    """Regular expressions, found in the paths of sources that are no part of the runtime."""
     despite_ignored: tuple[str, ...] = ()
     """Folders that are read although a pattern matches them."""
     schema_roots: tuple[str, ...] = ()
@@ -43,13 +43,13 @@ ONNX_RUNTIME = Profile(
     source_roots=("onnxruntime/", "orttraining/orttraining/", "include/"),
     include_roots=("include/onnxruntime/", "onnxruntime/", "orttraining/"),
     ignored=(
-        "*/test/*",
-        "onnxruntime/python/tools/*",
-        "orttraining/orttraining/models/*",
+        "/test/",
+        "/python/tools/",
+        "/orttraining/models/",
         # Compiled GPU code as arrays of bytes: 100 MB that register nothing.
-        "*/tensorrt_fused_multihead_attention/*sm[0-9]*",
-        "*/sparse_attention_v[0-9]/*_sm[0-9]*",
-        "*/GeneratedShaders/*",
+        r"/tensorrt_fused_multihead_attention/.*sm\d",
+        r"/sparse_attention_v\d/.*_sm\d",
+        "/GeneratedShaders/",
     ),
     despite_ignored=("onnxruntime/test/autoep/library/",),
     schema_roots=(

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -40,6 +40,7 @@ class Cache:
     def __init__(self, folder: Path | None) -> None:
         """With no folder, nothing is kept."""
         self._folder = folder
+        self._in_memory: dict[str, dict[Any, Any]] = {}
         self._shared: dict[Path, object] = {}
 
     @classmethod
@@ -86,6 +87,10 @@ class Cache:
             value = compute()
             self.put(kind, key, value)
         return value
+
+    def in_memory(self, kind: str) -> dict[Any, Any]:
+        """For what is too quick to compute to be worth a file, but is needed for each side of a change."""
+        return self._in_memory.setdefault(kind, {})
 
     def _share(self, file: Path, value: object) -> None:
         self._shared = dict([*self._shared.items(), (file, value)][-_SHARED_VALUES:])

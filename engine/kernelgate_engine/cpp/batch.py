@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic
 
 import msgspec
 
+from kernelgate_engine import IDLE_THREAD
 from kernelgate_engine.cpp.knowledge import Header, Reading, Result
 from kernelgate_engine.cpp.limits import Abandoned, Budget, NotUnderstood
 from kernelgate_engine.cpp.program import Program
@@ -102,6 +103,7 @@ def _usable_cores() -> int:
     """One, where a fork is unsafe: off Linux, beside other threads, and in a pool's worker."""
     from multiprocessing import current_process
 
-    if sys.platform != "linux" or threading.active_count() > 1 or current_process().daemon:
+    busy_threads = [each for each in threading.enumerate() if each.name != IDLE_THREAD]
+    if sys.platform != "linux" or len(busy_threads) > 1 or current_process().daemon:
         return 1
     return len(os.sched_getaffinity(0))

@@ -31,7 +31,7 @@ _BRACKET_OR_COMMA = re.compile(r"[(\[{<,>}\])]")
 
 def prepare(text: str, first_mark: int = 0) -> str:
     """`first_mark` stands for the first line, and the marks count up from it. With 0 there are none."""
-    pieces = []
+    pieces: list[str] = []
     done = 0
     for match in _TO_PREPARE.finditer(text):
         start, end = match.span()

@@ -13,6 +13,7 @@ from kernelgate_engine.cpp.parser import parse
 
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _LEFT_OVER = re.compile(r"""(?<![\w"'])[A-Za-z_]\w*(?:\s*\([^()]*\))?""")
+_BRACKETED = re.compile(r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)")
 _SIMPLE = re.compile(r"!?(?:defined\(\w+\)|\w+)")
 
 
@@ -57,15 +58,33 @@ def negation(text: str) -> str:
 
 def conjunction(texts: Iterable[str]) -> str:
     distinct = [text for text in dict.fromkeys(texts) if text]
-    bracket = len(distinct) > 1
-    return " && ".join(
-        f"({text})" if bracket and "||" in text and text[:2] != "!(" else text for text in distinct
-    )
+    return " && ".join(f"({text})" if len(distinct) > 1 and _is_loose(text) else text for text in distinct)
 
 
 @lru_cache(maxsize=1024)
 def condition_of(terms: tuple[Term, ...]) -> str:
     return conjunction(term.text for term in terms)
+
+
+@lru_cache(maxsize=1024)
+def both(first: str, second: str) -> str:
+    """Two conjunctions as one, with each term once."""
+    return conjunction(term for each in (first, second) for term in _terms_in(each))
+
+
+def _terms_in(condition: str) -> list[str]:
+    terms: list[str] = []
+    for part in condition.split(" && "):
+        if terms and terms[-1].count("(") > terms[-1].count(")"):
+            terms[-1] += f" && {part}"
+        else:
+            terms.append(part)
+    # With no brackets around it, an `||` binds last.
+    return [condition] if any(_is_loose(term) for term in terms) else terms
+
+
+def _is_loose(text: str) -> bool:
+    return "||" in text and "||" in _BRACKETED.sub("", text)
 
 
 def holds(text: str, is_defined: Callable[[str], bool], expand: Callable[[str], str]) -> bool:

@@ -44,7 +44,11 @@ class Executor:
         return parts_of_function(code)
 
     def with_defaults(
-        self, prototype: Declaration, template_arguments: tuple[Value, ...], arguments: list[Value], view: View
+        self,
+        prototype: Declaration,
+        template_arguments: tuple[Value, ...],
+        arguments: list[Value],
+        view: View,
     ) -> tuple[tuple[Value, ...], list[Value]]:
         """Defaults are written where a function is first declared, and not again where it is defined."""
         frame = Frame(view.of(prototype.path), prototype.start)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import heapq
+from collections.abc import Iterable
+from operator import ne
 from typing import Generic, TypeVar
 
 import msgspec
@@ -14,7 +15,8 @@ from kernelgate_engine.manifest.records import Record, Unread
 Result = TypeVar("Result")
 
 _KEPT_TREES = 128
-_SKETCH_SIZE = 48
+# Other flags mean reading the large tables again, which costs as much as this many cells.
+_OTHER_FLAGS = 40
 
 Wrappers = dict[str, dict[str, tuple[str, ...]]]
 """For each header that defines registration macros, the seeds and wrappers that each of them uses."""
@@ -54,7 +56,7 @@ class Knowledge(Record, Generic[Result], frozen=True):
 
 
 class Shelf(Generic[Result]):
-    """The kept trees, told apart by a sample of their blob ids."""
+    """The kept trees, each with a sketch by which the most similar is found."""
 
     def __init__(self, cache: Cache, name: str, shape: type[Result], program: Program) -> None:
         self._cache = cache
@@ -62,23 +64,38 @@ class Shelf(Generic[Result]):
         self._key = digest(name, program.profile)
         self._flags = digest(program.flags)
         self._sources = program.sources
-        self._sketch = [each[:10] for each in heapq.nsmallest(_SKETCH_SIZE, set(program.sources.values()))]
+        self._sketch = _sketch(program.sources.values())
 
     def closest(self) -> Knowledge[Result]:
-        sketch = set(self._sketch)
-        kept = self._index()
-        kept.sort(key=lambda each: (-len(sketch.intersection(each[2].split())), each[1] != self._flags))
-        for name, _, _ in kept[:3]:
-            if known := self._cache.get("surveys", name, self._shape, shared=True):
+        def distance(entry: _Entry) -> int:
+            return sum(map(ne, self._sketch, entry.sketch)) + _OTHER_FLAGS * (entry.flags != self._flags)
+
+        for entry in sorted(self._index(), key=distance)[:3]:
+            if known := self._cache.get("surveys", entry.name, self._shape, shared=True):
                 return known
         return Knowledge()
 
     def keep(self, known: Knowledge[Result]) -> None:
         name = digest(self._key, self._flags, self._sources)
         self._cache.put("surveys", name, known, shared=True)
-        others = [each for each in self._index() if each[0] != name][: _KEPT_TREES - 1]
-        self._cache.put("surveys", self._key, [(name, self._flags, " ".join(self._sketch)), *others])
+        others = [each for each in self._index() if each.name != name][: _KEPT_TREES - 1]
+        self._cache.put("surveys", self._key, [_Entry(name, self._flags, self._sketch), *others])
 
-    def _index(self) -> list[tuple[str, str, str]]:
+    def _index(self) -> list[_Entry]:
         """The latest first. Two processes may each drop the other's entry, which costs only time."""
-        return self._cache.get("surveys", self._key, list[tuple[str, str, str]]) or []
+        return self._cache.get("surveys", self._key, list[_Entry]) or []
+
+
+class _Entry(Record, frozen=True):
+    name: str
+    flags: str
+    sketch: bytes
+
+
+def _sketch(blob_ids: Iterable[str]) -> bytes:
+    """Each blob falls into one of 256 cells, and changes it."""
+    cells = bytearray(256)
+    digits = bytes.fromhex("".join([each[:4] for each in blob_ids]))
+    for cell, value in zip(digits[::2], digits[1::2], strict=True):
+        cells[cell] ^= value
+    return bytes(cells)

@@ -6,8 +6,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from fnmatch import translate
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar, TypeVarTuple
 
 from kernelgate_config.profiles import Flags, Profile
@@ -24,19 +23,35 @@ Arguments = TypeVarTuple("Arguments")
 
 COMPILED = (".cc", ".cpp", ".cxx", ".cu", ".mm", ".hip")
 INCLUDED = (".h", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
+_REMEMBERED_PATHS = 1 << 18
+_ENDINGS = COMPILED + INCLUDED
 
 
 def source_ids(tree: Tree, profile: Profile) -> dict[str, str]:
     """The blob id of each C++ file of the runtime."""
-    ignored = re.compile("|".join(map(translate, profile.ignored)) or "$^").match
-    roots, endings = profile.source_roots, COMPILED + INCLUDED
-    return {
-        path: entry.object_id
-        for path, entry in tree.entries.items()
-        if path.endswith(endings)
-        and path.startswith(roots)
-        and (not ignored(path) or path.startswith(profile.despite_ignored))
-    }
+    is_source = _source_test(profile.source_roots, profile.ignored, profile.despite_ignored)
+    return {path: tree.entries[path].object_id for path in filter(is_source.__getitem__, tree.entries)}
+
+
+class _SourceTest(dict[str, bool]):
+    """Decides once for each path, since the sides of a change have nearly the same."""
+
+    def __init__(self, roots: tuple[str, ...], ignored: tuple[str, ...], despite: tuple[str, ...]) -> None:
+        self._roots, self._despite = roots, despite
+        self._ignored = re.compile("|".join(ignored) or "$^")
+
+    def __missing__(self, path: str) -> bool:
+        if len(self) > _REMEMBERED_PATHS:
+            self.clear()
+        self[path] = verdict = (
+            path.startswith(self._roots)
+            and path.endswith(_ENDINGS)
+            and (not self._ignored.search(f"/{path}") or path.startswith(self._despite))
+        )
+        return verdict
+
+
+_source_test = lru_cache(maxsize=4)(_SourceTest)
 
 
 class Program:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -144,7 +144,7 @@ def unpacked(items: Sequence[str], frame: Frame) -> list[tuple[str, Frame]]:
         if not item.endswith("..."):
             found.append((item, frame))
             continue
-        variables = frame.variables or {}
+        variables: Mapping[str, Value] = frame.variables or {}
         packs = [(word, pack) for word in words(item) if isinstance(pack := variables.get(word), Pack)]
         if not packs:
             raise NotUnderstood(f"{excerpt(item)} expands a pack that is not known")

@@ -14,7 +14,7 @@ from kernelgate_engine.cpp.values import Struct, Unknown, Value, first_unknown
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest.builder import Builder
 from kernelgate_engine.manifest.parts import FileParts
-from kernelgate_engine.manifest.records import Kernel, Listing, Unread
+from kernelgate_engine.manifest.records import Kernel, Unread
 from kernelgate_engine.manifest.vocabulary import KernelInterpreter
 
 ROW_TYPE = "OperatorRegistrationInformation"
@@ -42,11 +42,10 @@ def read_table(view: View, interpreter: KernelInterpreter, parts: FileParts) -> 
             except NotUnderstood as fault:
                 builder, kernel = Builder(), Unknown(str(fault))
             if isinstance(kernel, Kernel):
-                listing = Listing(kernel.path, kernel.line, site.active, site.condition)
                 # The row is the line to edit, although its version and names are defined elsewhere.
                 here = tuple(replace(each, place=site.place) for each in kernel.constraints)
-                kernel = replace(kernel, constraints=here, range_place=None, listings=(listing,))
-                parts.table(table[1]).built.append(kernel)
+                kernel = replace(kernel, constraints=here, range_place=None)
+                parts.add_built(kernel, table[1], site.active, site.condition)
             else:
                 parts.unread.append(
                     Unread(file.path, site.place.line, kernel.reason, _PROVIDER, builder.named("op"))

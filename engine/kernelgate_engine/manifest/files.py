@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from kernelgate_engine.cpp.code import words
 from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.program import Program
@@ -15,7 +14,6 @@ from kernelgate_engine.manifest.hash_references import hash_references
 from kernelgate_engine.manifest.parts import FileParts
 from kernelgate_engine.manifest.records import Unread
 
-_NAMESPACE = re.compile(r"namespace ([\w:]+)\s*\{")
 _TAKES_A_BUILDER = re.compile(r"\b([A-Z][A-Z0-9_]+)\s*\([^;(){}]*,[\s(*\w:]*$")
 _LONGEST_LEAD = 400
 _INVOKED = re.compile(r"\s*\(")
@@ -45,8 +43,10 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
         if "egistry" in view.file.text and not view.path.startswith(program.profile.run_time_registrars):
             functions.read(view, parts)
         parts.hash_references += hash_references(view)
-        if parts.defined:
-            parts.namespaces = " ".join(sorted(set(words(" ".join(_NAMESPACE.findall(view.file.text))))))
+        owners = {row.owner for each in parts.operators.values() for row in each.rows}
+        parts.owners = sorted(
+            owners | {built.owner for each in parts.operators.values() for built in each.built}
+        )
         return parts if parts != FileParts() else None
 
     return read

@@ -21,8 +21,8 @@ from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest import directml
 from kernelgate_engine.manifest.builder import Builder
 from kernelgate_engine.manifest.macros import SEED
-from kernelgate_engine.manifest.parts import Call, FileParts, Table
-from kernelgate_engine.manifest.records import Kernel, Listing, Place, Unread
+from kernelgate_engine.manifest.parts import Call, FileParts
+from kernelgate_engine.manifest.records import Kernel, Place, Unread
 from kernelgate_engine.manifest.vocabulary import KernelInterpreter
 
 _REGISTERS = re.compile(r"(?:Register|AddKernel|RegisterOperatorKernel)\s*\(")
@@ -87,7 +87,7 @@ class FunctionReader:
             return True
         if not _REGISTERS.match(text, at) or not _REGISTRY.search(text, max(at - 48, 0), at):
             return False
-        has_rows = any(table.rows for table in parts.tables.values())
+        has_rows = any(each.rows for each in parts.operators.values())
         return not (has_rows and _OF_A_ROW.match(text, at)) or bool(
             _BUILT_APART.search(text, function.start, function.end)
         )
@@ -103,7 +103,13 @@ class FunctionReader:
                 is_call = (
                     word == function.name and _CALL.match(file.text, at + len(word)) and file.is_code(at)
                 )
-                if is_call and caller and caller is not function and _takes_more_than_options(view, function):
+                if (
+                    is_call
+                    and caller
+                    and caller.kind == "function"
+                    and caller is not function
+                    and _takes_more_than_options(view, function)
+                ):
                     called.add(function)
                     if caller not in functions:
                         functions[caller] = at
@@ -111,23 +117,24 @@ class FunctionReader:
         return {function: at for function, at in functions.items() if function not in called}
 
     def _read_function(self, view: View, function: Scope, place: Place, parts: FileParts) -> None:
-        table = parts.table(function.name)
         rows: set[_Row] = set()
-        built: list[Kernel] = []
+        built: list[tuple[Kernel, bool, str]] = []
         by_default: list[Kernel] | None = None
         for condition, active, registered in self._runs(view, function):
             for row in {each for each in registered if isinstance(each, _Row)} - rows:
                 rows.add(row)
                 if not active:
-                    _put_behind(condition, row.class_name, table)
+                    _put_behind(condition, row.class_name, parts)
             kernels = [kernel for each in registered if (kernel := _kernel_of(each, view, place, parts))]
             if by_default is None:
                 by_default = kernels
             else:
-                kernels = _additional(kernels, by_default, built)
-            built += [replace(k, listings=(Listing(k.path, k.line, active, condition),)) for k in kernels]
-        shared = Counter(map(_range_of, built))
-        table.built.extend(_with_token(each) if shared[_range_of(each)] > 1 else each for each in built)
+                kernels = _additional(kernels, by_default, [each[0] for each in built])
+            built += [(kernel, active, condition) for kernel in kernels]
+        shared = Counter(_range_of(each[0]) for each in built)
+        for kernel, active, condition in built:
+            named = _with_token(kernel) if shared[_range_of(kernel)] > 1 else kernel
+            parts.add_built(named, function.name, active, condition)
 
     def _runs(self, view: View, function: Scope) -> Iterator[tuple[str, bool, list[Value]]]:
         """First as a session runs it by default. Then with each option on, and each `#if` that is off."""
@@ -231,8 +238,9 @@ def _with_token(kernel: Kernel) -> Kernel:
     return replace(kernel, type_token="_".join(words(each)[-1] for each in single))
 
 
-def _put_behind(condition: str, class_name: str, table: Table) -> None:
-    table.rows[:] = [
-        (name, replace(row, active=False, condition=condition) if name == class_name else row)
-        for name, row in table.rows
-    ]
+def _put_behind(condition: str, class_name: str, parts: FileParts) -> None:
+    for operator in parts.operators.values():
+        for index, row in enumerate(operator.rows):
+            if row.class_name == class_name:
+                listing = replace(row.listing, active=False, condition=condition)
+                operator.rows[index] = replace(row, listing=listing)

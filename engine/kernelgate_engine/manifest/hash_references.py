@@ -22,8 +22,8 @@ def hash_references(view: View) -> Iterator[HashReference]:
     if not any(hint in file.text for hint in HINTS):
         return
     for found in _REFERENCE.finditer(file.text):
-        value, old = int(found["new"] or found["alone"]), found["old"] and int(found["old"])
+        value, old = int(found["new"] or found["alone"]), int(found["old"]) if found["old"] else None
         is_hash = max(value, old or 0) >= _SMALLEST_LIKELY or "ull" in found[0].lower()
         if is_hash and file.is_code(found.start()) and view.holds(file.terms_at(found.start())):
             place = Place(file.path, file.line_of(found.start()))
-            yield HashReference(value, place, old if found["old"] else None, found["label"] or "")
+            yield HashReference(value, place, old, found["label"] or "")

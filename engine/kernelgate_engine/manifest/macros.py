@@ -14,7 +14,7 @@ from kernelgate_engine.cpp.values import Unknown, Value
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest.builder import Builder
 from kernelgate_engine.manifest.data_types import types_in_token
-from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, FileParts
+from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, FileParts, Row
 from kernelgate_engine.manifest.records import Listing, Unread
 from kernelgate_engine.manifest.vocabulary import KernelInterpreter
 
@@ -22,6 +22,7 @@ SEED = "BuildKernelCreateInfo"
 
 _USE = re.compile(rf"{SEED}\s*<\s*(?:class\s+)?(?:\w*::)*([^<>]*?)\s*>\s*(?:(\([^()]*\))\s*(\{{|;)?)?")
 _RETURNED_AT_ONCE = re.compile(r"\s*return\s+KernelCreateInfo\s*\(([^;]*)\.\s*Build\s*\(\s*\)\s*,")
+_NAMESPACE = re.compile(r"namespace ([\w:]+)\s*\{")
 _PLUGIN_NAME = re.compile(r'\bep_name_?\s*[={(]\s*"(\w+)"')
 
 
@@ -70,9 +71,11 @@ def owner_at(view: View, position: int) -> str:
 
 def _list(site: Site, class_name: str, interpreter: KernelInterpreter, parts: FileParts) -> None:
     place = site.place
-    row = Listing(place.path, place.line, site.active, site.condition)
-    parts.table(owner_at(site.view, site.position)).rows.append((class_name, row))
-    if named := CLASS_NAME.fullmatch(class_name):
+    listing = Listing(place.path, place.line, site.active, site.condition)
+    named = CLASS_NAME.fullmatch(class_name)
+    row = Row(class_name, listing, owner_at(site.view, site.position))
+    parts.of(named["op"] if named else class_name).rows.append(row)
+    if named:
         for constant in named.group("provider", "domain"):
             if constant not in parts.constants:
                 value = interpreter.evaluate(constant, site.frame)
@@ -92,17 +95,34 @@ def _define(site: Site, class_name: str, builder: Value, parts: FileParts) -> No
         kernel = builder if isinstance(builder, Unknown) else Unknown("no `KernelDefBuilder` is built here")
         builder = Builder()
     named = CLASS_NAME.fullmatch(class_name)
+    of_operator = parts.of(named["op"] if named else class_name)
     if isinstance(kernel, Unknown):
         op = builder.named("op") or (named["op"] if named else "")
         parts.unread.append(Unread(place.path, place.line, kernel.reason, builder.named("provider"), op))
-        parts.undecided.append(class_name)
+        of_operator.undecided.append(class_name)
         return
     token = (named and named["token"]) or ""
     if token or site.terms:
         kernel = replace(
             kernel, type_token=token, token_types=types_in_token(token), condition=site.condition
         )
-    parts.defined.append(Defined(class_name, kernel, site.active))
+    if flag := _self_registering_flag(site):
+        parts.add_built(kernel, "", False, f"defined({flag})")
+    else:
+        namespaces = program.remember(("namespaces", place.path), _namespaces, site.file.text)
+        of_operator.defined.append(Defined(class_name, kernel, site.active, namespaces))
+
+
+def _namespaces(text: str) -> str:
+    return " ".join(sorted(set(words(" ".join(_NAMESPACE.findall(text))))))
+
+
+def _self_registering_flag(site: Site) -> str:
+    """That of a build with no tables, if only such a build compiles this definition."""
+    for folder, flag in site.view.program.profile.self_registering.items():
+        if site.file.path.startswith(folder) or f"defined({flag})" in site.view.assumed:
+            return flag
+    return ""
 
 
 def _builder(site: Site, code: str, use: re.Match[str], interpreter: KernelInterpreter) -> Value:

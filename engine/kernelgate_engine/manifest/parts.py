@@ -3,6 +3,7 @@
 import re
 
 import msgspec
+from msgspec.structs import replace
 
 from kernelgate_engine.manifest.records import HashReference, Kernel, Listing, Record, Unread
 
@@ -15,16 +16,30 @@ class Defined(Record, frozen=True):
     class_name: str
     kernel: Kernel
     active: bool
+    namespaces: str
+    """Those that its file opens, which tell two classes of one name apart."""
 
 
-class Table(Record, frozen=True):
-    """What one function, or one array outside any, registers."""
-
+class Row(Record, frozen=True):
+    class_name: str
+    listing: Listing
     owner: str
-    rows: list[tuple[str, Listing]] = []
-    """By the kernel's class name."""
-    built: list[Kernel] = []
-    """Kernels that are made on the spot, each with its one listing."""
+    """The function, or the array outside any, that holds the table."""
+
+
+class Built(Record, frozen=True):
+    """A kernel that is made where it is registered. It has its one listing."""
+
+    kernel: Kernel
+    owner: str
+
+
+class OperatorParts(Record, frozen=True):
+    defined: list[Defined] = []
+    undecided: list[str] = []
+    """The class names of definitions that could not be evaluated."""
+    rows: list[Row] = []
+    built: list[Built] = []
 
 
 class Call(Record, frozen=True):
@@ -37,19 +52,20 @@ class Call(Record, frozen=True):
 
 
 class FileParts(msgspec.Struct, array_like=True, gc=False):
-    defined: list[Defined] = []
-    undecided: list[str] = []
-    """The class names of definitions that could not be evaluated."""
-    tables: dict[str, Table] = {}
+    operators: dict[str, OperatorParts] = {}
+    owners: list[str] = []
+    """Those of its rows and built kernels."""
     calls: list[Call] = []
     constants: dict[str, str] = {}
     """The providers and domains that the rows name."""
-    namespaces: str = ""
-    """Those that it opens, which tell two classes of one name apart."""
     hash_references: list[HashReference] = []
     unread: list[Unread] = []
 
-    def table(self, owner: str) -> Table:
-        if owner not in self.tables:
-            self.tables[owner] = Table(owner)
-        return self.tables[owner]
+    def of(self, op: str) -> OperatorParts:
+        if op not in self.operators:
+            self.operators[op] = OperatorParts()
+        return self.operators[op]
+
+    def add_built(self, kernel: Kernel, owner: str, active: bool, condition: str) -> None:
+        listing = Listing(kernel.path, kernel.line, active, condition)
+        self.of(kernel.op).built.append(Built(replace(kernel, listings=(listing,)), owner))

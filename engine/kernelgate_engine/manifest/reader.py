@@ -36,4 +36,4 @@ def read_manifest(tree: Tree, profile: Profile, flags: Flags, cache: Cache) -> M
 
         return read_mxnet(tree, profile, flags, cache)
     found = survey(tree, profile, flags, cache, _KERNELS)
-    return link(found.results, found.unread, profile)
+    return link(found.results, found.unread, profile, cache.in_memory("linked operators"))

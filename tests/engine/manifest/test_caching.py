@@ -17,7 +17,8 @@ def source(op, include="wrap.h", types="Types()"):
 
 def wrapper(name="T", more=""):
     builder = f'KernelDefBuilder().TypeConstraint("{name}", types)'
-    return f'#include "types.h"\n{more}#define REGISTER(op, types) ONNX_CPU_OPERATOR_KERNEL(op, 13, {builder}, op)\n'
+    macro = f"#define REGISTER(op, types) ONNX_CPU_OPERATOR_KERNEL(op, 13, {builder}, op)\n"
+    return f'#include "types.h"\n{more}{macro}'
 
 
 def listing(kind):

@@ -11,7 +11,7 @@ def ranges(kernels):
 def test_a_factory_in_another_file_with_template_defaults():
     manifest = manifest_of(
         {
-            f"{FOLDER}/cast.h": "template <int First, int Last = First>\nKernelCreateInfo CastInfo(bool wide);",
+            f"{FOLDER}/cast.h": "template <int First, int Last = First>\nInfo CastInfo(bool wide);",
             f"{FOLDER}/cast.cc": f"""template <int First, int Last>
 KernelCreateInfo CastInfo(bool wide) {{
   KernelDefBuilder builder;
@@ -95,7 +95,8 @@ def test_operators_named_at_run_time_are_no_entry():
 
 def test_directml():
     folder = "onnxruntime/core/providers/dml"
-    versions = "namespace Set7 { static const int sc_Add = 7; }\nnamespace Set8 { static const int sc_Add = Set7::sc_Add; }"
+    versions = """namespace Set7 { static const int sc_Add = 7; }
+namespace Set8 { static const int sc_Add = Set7::sc_Add; }"""
     by_hand = """struct Dft { static void RegisterDft(IMLOperatorRegistry* registry, int version) {
   MLOperatorKernelDescription description = {};
   description.domain = ""; description.name = "DFT"; description.minimumOperatorSetVersion = version;

@@ -78,7 +78,7 @@ REGISTER(Abs)"""
 
 def test_a_flag_that_a_header_derives():
     sources = {
-        "onnxruntime/core/config.h": "#ifndef CONFIG_H\n#define CONFIG_H\n#if ARM\n#define HALF\n#endif\n#endif",
+        "onnxruntime/core/config.h": "#ifndef GUARD\n#define GUARD\n#if ARM\n#define HALF\n#endif\n#endif",
         KERNELS: f'#include "core/config.h"\n#ifdef HALF\n{kernel("Abs")}#endif',
         TABLE: table(row("Abs", 13)),
     }

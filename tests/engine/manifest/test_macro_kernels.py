@@ -93,7 +93,7 @@ def test_default_types_are_hashed_and_enabled_types_matched():
             "float int64",
         ),
         (
-            "template <typename... T> std::vector<MLDataType> Of() { return {DataTypeImpl::GetTensorType<T>()...}; }",
+            "template <typename... T> Types Of() { return {DataTypeImpl::GetTensorType<T>()...}; }",
             "(Of<bool, uint8_t>())",
             "bool uint8",
         ),
@@ -230,7 +230,7 @@ def test_a_plugin_has_its_own_macros_and_names_itself():
     folder = "onnxruntime/core/providers/plug"
     macros = """
 #define ONNX_OPERATOR_KERNEL_EX(op, domain, version, builder, kernel) \\
-  template <> OrtStatus* BuildKernelCreateInfo<plug_##op##_##domain##_ver##version>(const char* ep, Info* out) { \\
+  template <> OrtStatus* BuildKernelCreateInfo<p_##op##_##domain##_ver##version>(char* ep) { \\
     try { Ort::KernelDef def = builder.SetOperatorType(#op).SetDomain(domain) \\
             .SetSinceVersion(version, version).SetExecutionProvider(ep).Build(); } catch (...) {} }"""
     builder = (
@@ -240,8 +240,9 @@ def test_a_plugin_has_its_own_macros_and_names_itself():
         {
             f"{folder}/macros.h": macros,
             f"{folder}/factory.h": 'struct Factory { const std::string ep_name_{"PlugEp"}; };',
-            f"{folder}/kernels/relu.cc": f'#include "../macros.h"\nONNX_OPERATOR_KERNEL_EX(Relu, kOnnxDomain, 14, {builder}, R)',
-            f"{folder}/table.cc": table("BuildKernelCreateInfo<class plug_Relu_kOnnxDomain_ver14>,"),
+            f"{folder}/kernels/relu.cc": '#include "../macros.h"\n'
+            f"ONNX_OPERATOR_KERNEL_EX(Relu, kOnnxDomain, 14, {builder}, R)",
+            f"{folder}/table.cc": table("BuildKernelCreateInfo<class p_Relu_kOnnxDomain_ver14>,"),
         }
     ).kernels
     assert (kernel.provider, kernel.until, kernel.constraints[0].types) == ("PlugEp", 14, ("tensor(float)",))
