@@ -84,11 +84,8 @@ def _written(repository: Repository, revision: str) -> dict[Key, Block]:
 
 
 def _computed(repository: Repository, revision: str) -> dict[Key, Block]:
-    return {
-        key: block
-        for key, block in KernelTable(_blind(repository, revision)).wanted({}).items()
-        if block.rows
-    }
+    table = KernelTable(_blind(repository, revision))
+    return {key: block for key, block in table.wanted(table.build(), {}).items() if block.rows}
 
 
 def _is_identical(repository: Repository, revision: str) -> bool:

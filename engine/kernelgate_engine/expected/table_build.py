@@ -9,6 +9,7 @@ from kernelgate_engine.source.tree import Tree
 GENERATOR = "tools/python/gen_opkernel_doc.py"
 OPTIONS = "cmake/CMakeLists.txt"
 DIRECTML = "cmake/external/dml.cmake"
+FLAG_FILES = (OPTIONS, DIRECTML)
 BUILD_SCRIPT = "tools/ci_build/build.py"
 
 # The table's build names none of these options, so each has the default of its day.
@@ -27,7 +28,7 @@ _MAX_GENERATOR_BYTES = 256 << 10
 
 def table_flags(tree: Tree) -> Flags:
     """Where the table's build differs from the full one."""
-    options, directml = (tree.text(path) if path in tree else "" for path in (OPTIONS, DIRECTML))
+    options, directml = (tree.text(path) if path in tree else "" for path in FLAG_FILES)
     defaults: dict[str, int | None] = {
         _FLAG_BY_OPTION[option]: 1 if value == "ON" else None for option, value in _OPTION.findall(options)
     }

@@ -24,14 +24,14 @@ class Drift(msgspec.Struct, frozen=True):
 
 
 def drifts(table: KernelTable, ops: frozenset[str] | None) -> Iterator[Drift]:
-    written = parse_blocks(table.saved.text, ops)
-    wanted = table.wanted(written, ops)
+    build, written = table.build(ops), parse_blocks(table.saved.text, ops)
+    wanted = table.wanted(build, written, ops)
     for key in sorted(written.keys() | wanted.keys()):
         old, new = written.get(key, _NO_BLOCK), wanted.get(key, _NO_BLOCK)
         if (old.rows, old.parameters) == (new.rows, new.parameters) or not (old.rows or new.rows):
             continue
         lacking, surplus = _facts(new) - _facts(old), _facts(old) - _facts(new)
-        if table.build.may_hide(key.provider, key.op):
+        if build.may_hide(key.provider, key.op):
             surplus = set()
         problems = [*_in_words(lacking, old, "lacks"), *_in_words(surplus, new, "should not have")]
         parts = [" ".join(fact) for fact in sorted(lacking | surplus)]

@@ -36,8 +36,9 @@ def regenerated(snapshot: Snapshot) -> dict[str, bytes | None]:
         _require_read(snapshot, hashes.providers)
         files |= hashes.regenerated()
     if kernel_table := _kept_table(snapshot):
-        _require_read(kernel_table.build, kernel_table.providers)
-        files[table.PATH] = kernel_table.regenerated()
+        build = kernel_table.build()
+        _require_read(build, kernel_table.providers)
+        files[table.PATH] = kernel_table.regenerated(build)
     return _differing(files, snapshot.tree)
 
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from kernelgate_engine.expected import table_build
 from kernelgate_engine.expected.table import PATH, KernelTable
 from kernelgate_engine.expected.table_drift import Drift, drifts
-from kernelgate_engine.expected.table_text import section_line
+from kernelgate_engine.expected.table_text import parse_blocks, section_line
 from kernelgate_engine.manifest.records import Place
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import op_name, provider_name
@@ -18,15 +18,12 @@ def find(scope: Scope) -> Iterator[Finding]:
     if PATH not in scope.snapshot.tree:
         return
     scope = as_updated(scope)
-    if scope.touches(PATH, table_build.OPTIONS, table_build.DIRECTML):
-        scope = scope.widened()
-    if scope.ops == frozenset():
+    if scope.ops == frozenset() and not scope.touches(PATH, *table_build.FLAG_FILES):
         return
     table = KernelTable(scope.snapshot)
-    if table.has_old_form or not _concerns(scope, table):
-        return
-    findings = (_finding(drift) for drift in drifts(table, scope.ops))
-    yield from unless_damaged(rule, PATH, table.damage, findings)
+    if not table.has_old_form:
+        findings = map(_finding, drifts(table, _ops_in_question(scope, table)))
+        yield from unless_damaged(rule, PATH, table.damage, findings)
 
 
 def compare(change: Comparison) -> Iterator[Finding]:
@@ -46,14 +43,22 @@ def compare(change: Comparison) -> Iterator[Finding]:
         )
 
 
-def _concerns(scope: Scope, table: KernelTable) -> bool:
-    sides = [side for side in (scope.snapshot, scope.other) if side]
-    return scope.ops is None or any(
-        kernel.provider in table.providers
-        for side in sides
-        for op in scope.ops
-        for kernel in side.operator(op).registered
+def _ops_in_question(scope: Scope, table: KernelTable) -> frozenset[str] | None:
+    """Those whose kernels, schemas or rows the change alters. None for all."""
+    if scope.ops is None or scope.other is None:
+        return None
+    if scope.touches(*table_build.FLAG_FILES) and table.flags != table_build.table_flags(scope.other.tree):
+        return None
+    if not scope.touches(PATH):
+        return scope.ops
+    other = KernelTable(scope.other)
+    if other.providers != table.providers or other.damage or table.damage:
+        return None
+    ours, theirs = (
+        {(key, block.parameters, *block.rows) for key, block in parse_blocks(each.saved.text).items()}
+        for each in (table, other)
     )
+    return scope.ops | {key.op for key, *_ in ours ^ theirs}
 
 
 def _finding(drift: Drift) -> Finding:

@@ -1,6 +1,7 @@
 import pytest
 
 from kernelgate_engine.expected.table import PATH
+from kernelgate_engine.expected.table_build import OPTIONS
 from tests.support.recorded_tree import Op, findings, reviewed, sources, updated
 
 RULE = "kernel-doc-outdated"
@@ -94,3 +95,21 @@ def test_a_bare_commit_of_onnx_may_have_newer_parameters_but_no_others():
     assert b"axes" in newer[PATH] and b"axes" not in base[PATH]
     assert findings(RULE, base, newer | commit) == [] and updated(newer | commit) == newer | commit
     assert len(findings(RULE, base, base | {PATH: newer[PATH].replace(b"axes", b"axis")})) == 1
+
+
+def test_types_that_only_a_training_build_has_are_not_in_the_table(base):
+    in_training = RELU._replace(types="float\n#ifdef ENABLE_TRAINING_OPS\n, double\n#endif\n")
+    report = reviewed(base, base | sources(ABS, in_training, CUDA))
+    assert (len(report.changes), report.findings) == (1, ())
+
+
+def test_an_edit_to_the_table_alone_is_found(base):
+    [finding] = findings(RULE, base, base | {PATH: base[PATH].replace(b"|13+|", b"|12+|")})
+    assert finding.op == "Abs"
+
+
+def test_a_new_default_of_the_build_alone_changes_the_rows():
+    nhwc = sources(ABS, RELU._replace(condition="defined(ENABLE_CUDA_NHWC_OPS)"))
+    off, on = ({OPTIONS: f'option(onnxruntime_USE_CUDA_NHWC_OPS "NHWC" {value})'} for value in ("OFF", "ON"))
+    base = updated(nhwc | off | {PATH: ""})
+    assert [finding.op for finding in findings(RULE, base, base | on)] == ["Relu"]
