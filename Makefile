@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test test-full test-slow lint conformance bench pins
+.PHONY: demo test test-full test-slow lint docs conformance bench bench-service pins
 
 demo: $(READY)
 	$(BIN)/kernelgate demo
@@ -30,6 +30,13 @@ conformance: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed
+
+bench-service: $(READY)
+	$(BIN)/python -m benchmarks.service
+
+# Rewrites the references that are generated from the code.
+docs: $(READY)
+	$(BIN)/python -m docs.generate
 
 pins: $(READY)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

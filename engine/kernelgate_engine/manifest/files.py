@@ -44,9 +44,8 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
             functions.read(view, parts)
         parts.hash_references += hash_references(view)
         owners = {row.owner for each in parts.operators.values() for row in each.rows}
-        parts.owners = sorted(
-            owners | {built.owner for each in parts.operators.values() for built in each.built}
-        )
+        owners.update(built.owner for each in parts.operators.values() for built in each.built)
+        parts.owners = sorted(owners)
         return parts if parts != FileParts() else None
 
     return read

@@ -208,10 +208,11 @@ def _kernel_of(value: Value, view: View, place: Place, parts: FileParts) -> Kern
         if kernel.from_caller:
             return None  # It is read where it is called.
         unread = Unread(place.path, place.line, kernel.reason, builder.named("provider"), builder.named("op"))
-    elif isinstance(builder, Unknown) and not builder.from_caller:
-        unread = Unread(place.path, place.line, builder.reason)
-    else:
+    elif isinstance(builder, _Row) or (isinstance(builder, Unknown) and builder.from_caller):
         return None
+    else:
+        reason = builder.reason if isinstance(builder, Unknown) else "what it registers is not understood"
+        unread = Unread(place.path, place.line, reason)
     if unread not in parts.unread:
         parts.unread.append(unread)
     return None

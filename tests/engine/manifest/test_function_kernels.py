@@ -33,6 +33,15 @@ void RegisterKernels(KernelRegistry& registry, bool wide) {
     ]
 
 
+def test_the_trees_own_struct_may_hold_the_definition():
+    source = f"""struct Info {{ std::unique_ptr<KernelDef> definition; Factory factory; }};
+Info AbsInfo() {{ return {{KernelDefBuilder().SetName("Abs"){CHAIN}.Build(), nullptr}}; }}
+void RegisterAbs(KernelRegistry& registry) {{ registry.Register(AbsInfo()); registry.Register(7); }}"""
+    manifest = manifest_of({f"{FOLDER}/abs.cc": source})
+    assert ranges(manifest.kernels) == [("Abs", 1, None)]
+    assert [each.reason for each in manifest.unread] == ["what it registers is not understood"]
+
+
 def test_loops_over_structs():
     source = f"""struct Range {{ int first; std::optional<int> last; }};
 void RegisterOne(KernelRegistry& registry, const char* op, std::initializer_list<Range> ranges) {{
