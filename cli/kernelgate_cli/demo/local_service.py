@@ -85,7 +85,15 @@ class LocalService:
 
     def settle(self) -> None:
         """Until every webhook has arrived, and every job that follows from one has ended."""
-        self._wait(self._is_idle, "finish")
+        self._wait(lambda: self._stays(self.store.idle), "finish")
+
+    def settle_but_for_smoke(self, grace_seconds: float) -> bool:
+        """Gives the smoke checks, which can take minutes, only so long. True if they have ended too."""
+        self._wait(lambda: self._stays(self._has_only_smoke), "finish")
+        deadline = time.monotonic() + grace_seconds
+        while not (is_idle := self._stays(self.store.idle)) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        return is_idle
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")
@@ -105,10 +113,17 @@ class LocalService:
         with socket.socket() as probe:
             return not probe.connect_ex((HOST, int(self.environment["PORT"])))
 
-    def _is_idle(self) -> bool:
+    def _has_only_smoke(self) -> bool:
+        if self.store.deliveries.count_pending():
+            return False
+        [main] = (depth for depth in self.store.jobs.depths() if depth.queue == "main")
+        return not (main.ready or main.deferred or main.running)
+
+    def _stays(self, condition: Callable[[], bool]) -> bool:
+        """It holds, and no webhook that could change that is on its way."""
         sent = self.github.hooks.sent
         self.github.hooks.drain()
-        return self.store.idle() and self.github.hooks.sent == sent
+        return condition() and self.github.hooks.sent == sent
 
     def _wait(self, condition: Callable[[], bool], goal: str) -> None:
         deadline = time.monotonic() + self.patience_seconds

@@ -18,7 +18,12 @@ from kernelgate_engine.report.wording import counted
 
 _LONGEST_DIFF = 40
 _MOST_FILES = 6
-_MARKS = {"success": ("✓", "green"), "failure": ("✗", "red"), "action_required": ("!", "yellow")}
+_MARKS = {
+    None: ("…", "default"),
+    "success": ("✓", "green"),
+    "failure": ("✗", "red"),
+    "action_required": ("!", "yellow"),
+}
 _REVIEWS = {
     "CHANGES_REQUESTED": "requests changes",
     "COMMENTED": "reviews",
@@ -38,7 +43,8 @@ def narrate(scene: Scene, comments: Sequence[tuple[str, str]], is_sample: bool) 
     console.print("The real server and worker, with a stand-in for GitHub on this machine.", style="dim")
     page = Page(scene)
     for number, step in enumerate(scene.play(comments)):
-        console.print(_deed(step))
+        if step.user:
+            console.print(_deed(step))
         if not number:
             console.print(indented(_change(scene.pull)), no_wrap=True, overflow="ellipsis")
         parts = list(page.news(with_smoke="smoke" in step.text.lower()))
@@ -77,8 +83,12 @@ class Page:
             yield Text(f"Labels: {safe(', '.join(pull.labels())) or 'none'}")
         # The main check comes last, where the eye lands.
         for run in reversed(self._scene.own_checks()):
-            if self._is_new(run["name"], run["id"]):
-                if run["name"] != SLUG and (with_smoke or run["conclusion"] == "failure"):
+            if self._is_new(run["name"], (run["id"], run["conclusion"])):
+                if (
+                    run["name"] != SLUG
+                    and run["conclusion"]
+                    and (with_smoke or run["conclusion"] == "failure")
+                ):
                     yield card(run["name"], rendered(run["output"]["summary"]))
                 yield _check(run)
 

@@ -18,6 +18,7 @@ from kernelgate_cli.output import safe
 
 _WIDEST = 110
 _DIFF_STYLES = {"+": "green", "-": "red"}
+_LONG_FOLDED_LIST = re.compile(r"<summary>(.*)</summary>\n\n(?:- .*\n){4,}")
 _LINE_BREAK = "\ue000"
 
 
@@ -60,8 +61,9 @@ def indented(part: RenderableType) -> RenderableType:
 
 
 def rendered(body: str) -> Markdown:
-    """Unfolded, without a reply's echo of its command, and without links to a server that will be gone."""
-    body = re.sub(r"<summary>(.*)</summary>", lambda found: f"\n**{html.unescape(found[1])}**", safe(body))
+    """Without a reply's echo, or links to a server that will be gone. Long lists stay folded."""
+    body = _LONG_FOLDED_LIST.sub(lambda found: f"▸ {html.unescape(found[1])}\n", safe(body))
+    body = re.sub(r"<summary>(.*)</summary>", lambda found: f"\n**{html.unescape(found[1])}**", body)
     body = re.sub(r"(?m)\A<!--.*-->\n(> .*)?|^</?details>$|&#8203;", "", body)
     return _Comment(
         re.sub(r"\[([^\]\n]+)\]\(<?http[^)\s]+\)", r"\1", body.replace("<br>", _LINE_BREAK)).strip()

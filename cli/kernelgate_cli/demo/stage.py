@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from kernelgate_config.folders import cache_folder, home_folder
 CI_JOBS = {"unix-cpu": "failure", "windows-gpu": "success"}
 
 _PATIENCE_SECONDS = 3600  # A smoke check may have to install a runtime.
+_GRACE_SECONDS = 1
 _SETTINGS = {
     "KERNELGATE_CONCURRENCY": "1",
     "KERNELGATE_MAX_ATTEMPTS": "4",
@@ -33,7 +34,7 @@ _SETTINGS = {
 
 
 class Step(NamedTuple):
-    """Something that a person did, and that the service has finished answering."""
+    """What a person did, and that has been answered. With no user: the smoke checks that followed."""
 
     user: str
     deed: str
@@ -51,20 +52,15 @@ class Scene:
         self._target = Target(pull.repo.installation_id, pull.repo.full_name, pull.number)
 
     def play(self, comments: Sequence[tuple[str, str]]) -> Iterator[Step]:
-        opening = self._answered("author", "opened a pull request", self.pull.title)
-        if dead := self._service.store.jobs.listed("dead", "review"):
-            raise Incomplete(f"the pull request was not reviewed: {dead[0].error}")
-        if self.pull.check() is None:
-            raise Incomplete(f"the pull request was not reviewed. The service's log:\n{self._service.log()}")
-        yield opening
+        yield from self._answered("author", "opened a pull request", self.pull.title)
         for user, text in comments:
             if re.search(r"run[\s_-]*ci", text, re.IGNORECASE):
                 self._prepare_ci()
             self.pull.comment(user, text)
-            yield self._answered(user, "commented", text)
+            yield from self._answered(user, "commented", text)
         if any("backport" in text.lower() for _, text in comments) and self._awaits_merge():
             self.pull.merge()
-            yield self._answered("maintainer", "merged the pull request", "")
+            yield from self._answered("maintainer", "merged the pull request", "")
 
     def own_checks(self) -> list[Json]:
         runs = [run for run in self.pull.check_runs() if run["app"]["slug"] == SLUG]
@@ -82,11 +78,19 @@ class Scene:
             "backports": [other.json() for other in pull.repo.pulls.values() if other is not pull],
         }
 
-    def _answered(self, user: str, deed: str, text: str) -> Step:
+    def _answered(self, user: str, deed: str, text: str) -> Iterator[Step]:
         started = time.monotonic()
         with output.progress("The worker is at it"):
-            self._service.settle()
-        return Step(user, deed, text, time.monotonic() - started)
+            is_settled = self._service.settle_but_for_smoke(_GRACE_SECONDS)
+        if dead := self._service.store.jobs.listed("dead", "review"):
+            raise Incomplete(f"the pull request was not reviewed: {dead[0].error}")
+        if is_settled and self.pull.check() is None:
+            raise Incomplete(f"the pull request was not reviewed. The service's log:\n{self._service.log()}")
+        yield Step(user, deed, text, time.monotonic() - started)
+        if not is_settled:
+            with output.progress("The smoke checks run, and the first time they install a runtime"):
+                self._service.settle()
+            yield Step("", "", text, time.monotonic() - started)
 
     def _prepare_ci(self) -> None:
         """Gives `run ci` something to run: a workflow that has ended, and the policy's Jenkins jobs."""
@@ -122,8 +126,10 @@ def stage(proposal: Proposal) -> Iterator[Scene]:
         service = stack.enter_context(closing(LocalService(github, Path(folder), settings)))
         service.patience_seconds = _PATIENCE_SECONDS
         service.home.mkdir()
-        if (runtimes := home_folder() / "runtimes").is_dir():
-            (service.home / "runtimes").symlink_to(runtimes)
+        with suppress(OSError):  # With no folder of the user's to keep them in, they are installed each time.
+            home_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            (home_folder() / "runtimes").mkdir(exist_ok=True)
+            (service.home / "runtimes").symlink_to(home_folder() / "runtimes")
         service.launch()
         try:
             with github.hooks.paused():  # The pull request is made while the service starts.

@@ -36,8 +36,7 @@ class Conversation:
         self.review_comments_by_id: dict[int, Json] = {}
         self.resolvers: dict[str, str] = {}
         """Who resolved each resolved thread."""
-        self.minimized: set[str] = set()
-        self._reactions: defaultdict[str, list[Json]] = defaultdict(list)
+        self._reactions: defaultdict[str, dict[str, None]] = defaultdict(dict)
 
     def comments(self) -> list[Json]:
         return _copies(self.comments_by_id)
@@ -61,7 +60,7 @@ class Conversation:
         ]
 
     def reactions(self, subject: Json) -> list[str]:
-        return [reaction["content"] for reaction in self._reactions[subject["node_id"]]]
+        return list(self._reactions[subject["node_id"]])
 
     def comment(self, user: str, text: str) -> Json:
         require_text("Body", text)
@@ -117,15 +116,8 @@ class Conversation:
         self._emit_review(review, "dismissed", user)
         return review
 
-    def react(self, subject: Json, user: str, content: str) -> tuple[Json, bool]:
-        """The reaction, and whether it is new."""
-        given = self._reactions[subject["node_id"]]
-        for reaction in given:
-            if (reaction["user"]["login"], reaction["content"]) == (user, content):
-                return reaction, False
-        fields = {"user": self._site.user(user), "content": content, "created_at": timestamp()}
-        given.append({**self._site.identity("RE"), **fields})
-        return given[-1], True
+    def react(self, subject: Json, content: str) -> None:
+        self._reactions[subject["node_id"]][content] = None
 
     def signature(self, login: str) -> Json:
         is_member = login in self._pull.repo.permissions

@@ -16,9 +16,7 @@ from kernelgate_config.app_manifest import app_manifest
 def test_the_app_is_known_by_its_jwt(api):
     assert api.as_app("GET", "/app").json()["slug"] == "kernelgate"
     installation = api.as_app("GET", f"/repos/{api.repo.full_name}/installation").json()
-    assert (
-        api.as_app("GET", f"/app/installations/{installation['id']}").json()["account"]["login"] == "example"
-    )
+    assert installation["account"]["login"] == "example"
     assert installation["id"] in [each["id"] for each in api.as_app("GET", "/app/installations").json()]
 
 
@@ -69,15 +67,13 @@ def test_a_dropped_webhook_is_listed_and_comes_signed_when_asked_for_again(api):
     [lost] = listing.json()
     assert (lost["status_code"], lost["event"], received) == (0, "issue_comment", [])
     assert "cursor=" in listing.links["next"]["url"]
-    detail = api.as_app("GET", f"/app/hook/deliveries/{lost['id']}").json()
-    assert detail["request"]["payload"]["comment"]["body"] == "lost"
 
     api.as_app("POST", f"/app/hook/deliveries/{lost['id']}/attempts")
     hooks.drain()
     hooks.url = None
     server.close()
     [(guid, signature, body)] = received
-    assert guid == lost["guid"]
+    assert (guid, json.loads(body)["comment"]["body"]) == (lost["guid"], "lost")
     assert signature == "sha256=" + hmac.new(hooks.secret.encode(), body, hashlib.sha256).hexdigest()
     assert hooks.deliveries[-1].redelivery
 

@@ -32,9 +32,8 @@ def test_the_unchanged_lines_of_a_renamed_file_are_outside_the_diff(api):
 @pytest.mark.parametrize(("event", "status"), [("COMMENT", 422), ("REQUEST_CHANGES", 200)])
 def test_a_review_that_only_comments_cannot_be_dismissed(api, event, status):
     path = f"/pulls/1/reviews/{review(api, event=event).json()['id']}"
-    api.ok("PUT", path, {"body": "Edited."})
     assert api("PUT", f"{path}/dismissals", {"message": "Fixed."}).status_code == status
-    assert api.ok("GET", "/pulls/1/reviews")[0]["body"] == "Edited."
+    assert api.ok("GET", "/pulls/1/reviews")[0]["state"] == ("DISMISSED" if status == 200 else "COMMENTED")
 
 
 def test_a_thread_follows_its_line_until_that_is_edited(api):
@@ -52,10 +51,8 @@ def test_a_thread_follows_its_line_until_that_is_edited(api):
 
 def test_a_reply_goes_to_the_start_of_a_thread(api):
     root = api.pull.review_comment("maintainer", "Why?", "a.cc", 20)
-    reply = api.ok("POST", f"/pulls/1/comments/{root['id']}/replies", {"body": "Because."})
+    reply = api.pull.reply("author", "Because.", root["id"])
     api.ok("PATCH", f"/pulls/comments/{reply['id']}", {"body": "So."})
-    api.ok("POST", f"/pulls/comments/{root['id']}/reactions", {"content": "eyes"})
-    assert api("POST", f"/pulls/1/comments/{reply['id']}/replies", {"body": "More."}).status_code == 422
     assert [comment["body"] for comment in api.ok("GET", "/pulls/1/comments")] == ["Why?", "So."]
     assert len(api.pull.threads()) == 1
 
@@ -65,16 +62,23 @@ def test_a_comments_life(api):
         assert api("POST", "/issues/1/comments", {"body": text}).status_code == 422
     path = f"/issues/comments/{api.ok('POST', '/issues/1/comments', {'body': 'x' * 65_536})['id']}"
     api.ok("PATCH", path, {"body": "Short."})
-    assert [api("POST", f"{path}/reactions", {"content": "eyes"}).status_code for _ in range(2)] == [201, 200]
-    assert api.ok("GET", "/issues/1/comments") == [api.ok("GET", path)]
-    api.ok("DELETE", path)
-    assert api("GET", path).status_code == 404
+    [comment] = api.ok("GET", "/issues/1/comments")
+    api.pull.delete_comment(comment["id"])
+    assert api("PATCH", path, {"body": "Gone."}).status_code == 404
     actions = [body["action"] for event, body in api.events() if event == "issue_comment"]
     assert actions == ["created", "edited", "deleted"]
 
 
+def test_a_list_comes_in_pages(api):
+    for number in range(31):
+        api.pull.comment("author", str(number))
+    first = api("GET", "/issues/1/comments")
+    assert (len(first.json()), first.links["next"]["url"][-6:]) == (30, "page=2")
+    assert [comment["body"] for comment in api.ok("GET", "/issues/1/comments?page=2")] == ["30"]
+
+
 def test_labels_ignore_case(api):
-    api.ok("POST", "/labels", {"name": "Area/CPU"})
+    api.repo.label("Area/CPU")
     api.ok("POST", "/issues/1/labels", {"labels": ["area/cpu", "new"]})
     assert [label["name"] for label in api.ok("GET", "/issues/1/labels")] == ["Area/CPU", "new"]
     assert [api("DELETE", "/issues/1/labels/area%2Fcpu").status_code for _ in range(2)] == [200, 404]
@@ -85,7 +89,7 @@ def test_reviews_are_requested_only_from_other_collaborators(api):
     for login in ("author", "stranger"):
         assert api("POST", path, {"reviewers": ["maintainer", login]}).status_code == 422
     api.ok("POST", path, {"reviewers": ["maintainer"], "team_reviewers": ["kernels"]})
-    assert [user["login"] for user in api.ok("GET", path)["users"]] == ["maintainer"]
+    assert (api.pull.requested_reviewers(), api.pull.requested_teams()) == (["maintainer"], ["kernels"])
 
 
 @pytest.mark.parametrize(

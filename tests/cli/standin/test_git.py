@@ -34,8 +34,8 @@ def test_git_needs_a_token(api, tmp_path):
 def test_a_head_that_was_amended_away_cannot_be_fetched(api, tmp_path):
     old = api.pull.head_sha
     new = api.pull.push({"b.cc": "b"}, amend=True)
+    assert api.pull.diff.commits == [new]
     assert api.repo.files(new) == ["a.cc", "b.cc", "old.cc"]
-    assert [commit["sha"] for commit in api.ok("GET", "/pulls/1/commits")] == [new]
     with pytest.raises(subprocess.CalledProcessError) as failure:
         blobless_clone(api, tmp_path).git("fetch", "origin", old)
     assert b"not our ref" in failure.value.stderr

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 import msgspec
 import requests
+from requests.auth import HTTPBasicAuth
 
 from kernelgate_config.policy.commands import JenkinsJob
 from kernelgate_config.settings import Settings
@@ -35,7 +36,7 @@ def start_build(settings: Settings, job: JenkinsJob, number: int, head_sha: str)
     if not (settings.jenkins_url and settings.jenkins_user and settings.jenkins_token):
         unset = ", ".join(settings.unset("jenkins_url", "jenkins_user", "jenkins_token"))
         raise NotStarted(f"whoever operates this App has not set {unset}")
-    auth = (settings.jenkins_user.encode(), settings.jenkins_token.get_secret_value().encode())
+    auth = HTTPBasicAuth(settings.jenkins_user.encode(), settings.jenkins_token.get_secret_value().encode())
     parts = (quote(part, safe="") for part in job.path_for(number).split("/"))
     url = settings.jenkins_url + "".join(f"/job/{part}" for part in parts)
     try:

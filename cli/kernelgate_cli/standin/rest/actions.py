@@ -22,11 +22,6 @@ def list_runs(repo: Repo) -> Answer:
     )
 
 
-@in_repo("GET /actions/runs/<int:run_id>", _READ)
-def get_run(repo: Repo, run_id: int) -> Answer:
-    return one(repo.actions.runs, run_id)
-
-
 @in_repo("GET /actions/runs/<int:run_id>/jobs", _READ)
 def list_jobs(repo: Repo, run_id: int) -> Answer:
     return page(repo.actions.jobs_of(one(repo.actions.runs, run_id)), "jobs")
@@ -59,11 +54,6 @@ def list_artifacts_of_run(repo: Repo, run_id: int) -> Answer:
     one(repo.actions.runs, run_id)
     artifacts = [each for each in repo.actions.artifacts.values() if each["workflow_run"]["id"] == run_id]
     return page(matching(artifacts, "name"), "artifacts")
-
-
-@in_repo("GET /actions/artifacts", _READ)
-def list_artifacts(repo: Repo) -> Answer:
-    return page(matching(list(repo.actions.artifacts.values())[::-1], "name"), "artifacts")
 
 
 @in_repo("GET /actions/artifacts/<int:artifact_id>/zip", _READ)

@@ -61,11 +61,6 @@ def list_installations() -> Answer:
     return page(list(_installations().values()))
 
 
-@as_app("GET /app/installations/<int:installation_id>")
-def get_installation(installation_id: int) -> Answer:
-    return one(_installations(), installation_id)
-
-
 @as_app("GET /repos/<owner>/<repo>/installation")
 def get_installation_of_repo(owner: str, repo: str) -> Answer:
     return _installation(one(github().repos, f"{owner}/{repo}".lower()))
@@ -95,13 +90,6 @@ def list_deliveries() -> Answer:
     if start:
         response.headers["Link"] = link("next", cursor=f"v1_{start}")
     return response
-
-
-@as_app("GET /app/hook/deliveries/<int:delivery_id>")
-def get_delivery(delivery_id: int) -> Answer:
-    delivery = _find_delivery(delivery_id)
-    sent = {"headers": {"X-GitHub-Event": delivery.event}, "payload": delivery.payload}
-    return {**_delivery(delivery), "request": sent, "response": {"headers": None, "payload": None}}
 
 
 @as_app("POST /app/hook/deliveries/<int:delivery_id>/attempts")

@@ -93,11 +93,6 @@ def get_run(repo: Repo, run_id: int) -> Answer:
     return one(repo.checks.runs, run_id)
 
 
-@in_repo("GET /check-runs/<int:run_id>/annotations", "checks:read")
-def list_annotations(repo: Repo, run_id: int) -> Answer:
-    return page(repo.annotations(one(repo.checks.runs, run_id)["id"]))
-
-
 @in_repo("GET /commits/<path:ref>/check-runs", "checks:read")
 def list_runs(repo: Repo, ref: str) -> Answer:
     runs = repo.checks.on(_commit(repo, ref))

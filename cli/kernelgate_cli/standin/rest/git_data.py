@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from flask.typing import ResponseReturnValue as Answer
 from msgspec import UNSET, Meta, UnsetType
 
-from kernelgate_cli.standin.refusal import Refused, not_found, require
+from kernelgate_cli.standin.refusal import Refused, require
 from kernelgate_cli.standin.repo import Repo
 from kernelgate_cli.standin.rest.endpoint import Body, body, grant, in_repo
 from kernelgate_cli.standin.site import BOT, Json
@@ -76,7 +76,7 @@ def create_tree(repo: Repo) -> Answer:
 @in_repo("POST /git/commits", _WRITE)
 def create_commit(repo: Repo) -> Answer:
     new = body(NewCommit)
-    return commit_json(repo, repo.git.commit({}, new.parents, new.message, BOT, new.tree)), 201
+    return _commit_json(repo, repo.git.commit({}, new.parents, new.message, BOT, new.tree)), 201
 
 
 @in_repo("GET /git/matching-refs/heads", "contents:read")
@@ -104,9 +104,7 @@ def move_as_app(repo: Repo, branch: str, commit: str) -> None:
     repo.move(branch, commit, BOT)
 
 
-def commit_json(repo: Repo, sha: str) -> Json:
-    if not repo.git.find(sha):
-        raise not_found()
+def _commit_json(repo: Repo, sha: str) -> Json:
     fields = repo.git.text("log", "-1", "--format=%T%n%P%n%an%n%ae%n%aI%n%B", sha).split("\n", 5)
     tree, parents, name, email, date, message = fields
 

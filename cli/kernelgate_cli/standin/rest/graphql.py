@@ -119,13 +119,7 @@ def _unresolve(_: object, input: Json) -> Json:
 
 def _react(_: object, input: Json) -> Json:
     pull, subject = _writable(input["subjectId"])
-    pull.react(subject, BOT, _REACTIONS.get(input["content"], input["content"].lower()))
-    return {}
-
-
-def _minimize(_: object, input: Json) -> Json:
-    pull, subject = _writable(input["subjectId"])
-    pull.minimized.add(subject["node_id"])
+    pull.react(subject, _REACTIONS.get(input["content"], input["content"].lower()))
     return {}
 
 
@@ -155,6 +149,5 @@ _ROOT = {
     "resolveReviewThread": _resolve,
     "unresolveReviewThread": _unresolve,
     "addReaction": _react,
-    "minimizeComment": _minimize,
     "createCommitOnBranch": _commit,
 }

@@ -1,14 +1,12 @@
 """The side of a pull request that is an issue: comments, labels and reactions."""
 
-from typing import Literal
-
 from flask.typing import ResponseReturnValue as Answer
 
 from kernelgate_cli.standin.pull import Pull
 from kernelgate_cli.standin.refusal import Refused, require
 from kernelgate_cli.standin.repo import Repo
-from kernelgate_cli.standin.rest.endpoint import NO_CONTENT, Body, body, in_repo, one, page
-from kernelgate_cli.standin.site import BOT, Json
+from kernelgate_cli.standin.rest.endpoint import Body, body, in_repo, one, page
+from kernelgate_cli.standin.site import BOT
 
 _READ = "issues:read|pull_requests:read"
 _WRITE = "issues:write|pull_requests:write"
@@ -22,16 +20,6 @@ class Labels(Body):
     labels: list[str]
 
 
-class NewLabel(Body):
-    name: str
-    color: str = "ededed"
-    description: str = ""
-
-
-class Reaction(Body):
-    content: Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
-
-
 @in_repo("GET /issues/<int:number>/comments", _READ)
 def list_comments(pull: Pull) -> Answer:
     return page(pull.comments())
@@ -42,26 +30,9 @@ def create_comment(pull: Pull) -> Answer:
     return pull.comment(BOT, body(Text).body), 201
 
 
-@in_repo("GET /issues/comments/<int:comment_id>", _READ)
-def get_comment(repo: Repo, comment_id: int) -> Answer:
-    return _holder(repo, comment_id).comments_by_id[comment_id]
-
-
 @in_repo("PATCH /issues/comments/<int:comment_id>", _WRITE)
 def edit_comment(repo: Repo, comment_id: int) -> Answer:
     return _holder(repo, comment_id).edit_comment(comment_id, body(Text).body)
-
-
-@in_repo("DELETE /issues/comments/<int:comment_id>", _WRITE)
-def delete_comment(repo: Repo, comment_id: int) -> Answer:
-    _holder(repo, comment_id).delete_comment(comment_id)
-    return NO_CONTENT
-
-
-@in_repo("POST /issues/comments/<int:comment_id>/reactions", "issues:write")
-def react_to_comment(repo: Repo, comment_id: int) -> Answer:
-    pull = _holder(repo, comment_id)
-    return react(pull, pull.comments_by_id[comment_id])
 
 
 @in_repo("GET /issues/<int:number>/labels", _READ)
@@ -84,19 +55,6 @@ def remove_label(pull: Pull, name: str) -> Answer:
         raise Refused(404, "Label does not exist")
     pull.unlabel(name, BOT)
     return list(pull.issue()["labels"])
-
-
-@in_repo("POST /labels", _WRITE)
-def create_label(repo: Repo) -> Answer:
-    new = body(NewLabel)
-    require(new.name.lower() not in repo.labels, "Validation Failed: already_exists")
-    repo.label(new.name).update(color=new.color, description=new.description)
-    return repo.label(new.name), 201
-
-
-def react(pull: Pull, subject: Json) -> Answer:
-    reaction, is_new = pull.react(subject, BOT, body(Reaction).content)
-    return reaction, 201 if is_new else 200
 
 
 def _holder(repo: Repo, comment_id: int) -> Pull:

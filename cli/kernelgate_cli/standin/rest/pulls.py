@@ -7,10 +7,8 @@ from kernelgate_cli.standin.pull import Pull
 from kernelgate_cli.standin.refusal import require, require_text
 from kernelgate_cli.standin.repo import Repo
 from kernelgate_cli.standin.rest.endpoint import Body, body, in_repo, page
-from kernelgate_cli.standin.rest.git_data import commit_json
 from kernelgate_cli.standin.site import BOT, Json
 
-_MAX_COMMITS = 250
 _LEGACY_ROLES = {"maintain": "write", "triage": "read"}
 _NOT_IN_LISTS = (
     "merged mergeable mergeable_state merged_by comments review_comments maintainer_can_modify commits "
@@ -83,11 +81,6 @@ def create_pull(repo: Repo) -> Answer:
     return pull.json(), 201
 
 
-@in_repo("GET /pulls/<int:number>/commits", "pull_requests:read")
-def list_commits(pull: Pull) -> Answer:
-    return page([_listed_commit(pull.repo, commit) for commit in pull.diff.commits[:_MAX_COMMITS]])
-
-
 @in_repo("GET /commits/<commit>/pulls", "pull_requests:read")
 def list_pulls_of_commit(repo: Repo, commit: str) -> Answer:
     """A commit that only a fork has is found in no pull request."""
@@ -100,14 +93,3 @@ def list_pulls_of_commit(repo: Repo, commit: str) -> Answer:
 def _listed(pulls: list[Pull]) -> list[Json]:
     left_out = _NOT_IN_LISTS.split()
     return [{k: v for k, v in pull.json().items() if k not in left_out} for pull in reversed(pulls)]
-
-
-def _listed_commit(repo: Repo, sha: str) -> Json:
-    commit = commit_json(repo, sha)
-    return {
-        **{name: commit[name] for name in ("sha", "node_id", "url", "html_url", "parents")},
-        "commit": {**commit, "comment_count": 0},
-        "comments_url": f"{repo.url}/commits/{sha}/comments",
-        "author": {},
-        "committer": {},
-    }

@@ -9,7 +9,7 @@ from kernelgate_cli.standin.pull import Pull
 from kernelgate_cli.standin.refusal import require, require_text
 from kernelgate_cli.standin.repo import Repo
 from kernelgate_cli.standin.rest.endpoint import Body, body, in_repo, one, page
-from kernelgate_cli.standin.rest.issues import Text, react
+from kernelgate_cli.standin.rest.issues import Text
 from kernelgate_cli.standin.site import BOT
 
 _READ = "pull_requests:read"
@@ -50,14 +50,6 @@ def create_review(pull: Pull) -> Answer:
     return pull.review(BOT, _STATES[new.event], new.body, new.comments, new.commit_id)
 
 
-@in_repo("PUT /pulls/<int:number>/reviews/<int:review_id>", _WRITE)
-def edit_review(pull: Pull, review_id: int) -> Answer:
-    review, text = one(pull.reviews_by_id, review_id), body(Text).body
-    require_text("Body", text)
-    review["body"] = text
-    return review
-
-
 @in_repo("PUT /pulls/<int:number>/reviews/<int:review_id>/dismissals", _WRITE)
 def dismiss_review(pull: Pull, review_id: int) -> Answer:
     review, message = one(pull.reviews_by_id, review_id), body(Dismissal).message
@@ -73,29 +65,12 @@ def list_comments(pull: Pull) -> Answer:
     return page(pull.review_comments())
 
 
-@in_repo("POST /pulls/<int:number>/comments/<int:comment_id>/replies", _WRITE)
-def reply(pull: Pull, comment_id: int) -> Answer:
-    return pull.reply(BOT, body(Text).body, comment_id), 201
-
-
 @in_repo("PATCH /pulls/comments/<int:comment_id>", _WRITE)
 def edit_comment(repo: Repo, comment_id: int) -> Answer:
     comment, text = _holder(repo, comment_id).review_comments_by_id[comment_id], body(Text).body
     require_text("Body", text)
     comment["body"] = text
     return comment
-
-
-@in_repo("POST /pulls/comments/<int:comment_id>/reactions", _WRITE)
-def react_to_comment(repo: Repo, comment_id: int) -> Answer:
-    pull = _holder(repo, comment_id)
-    return react(pull, pull.review_comments_by_id[comment_id])
-
-
-@in_repo("GET /pulls/<int:number>/requested_reviewers", _READ)
-def list_requested(pull: Pull) -> Answer:
-    fields = pull.json()
-    return {"users": fields["requested_reviewers"], "teams": fields["requested_teams"]}
 
 
 @in_repo("POST /pulls/<int:number>/requested_reviewers", _WRITE)
