@@ -68,7 +68,8 @@ class PullReview:
     def _opening(self, block: bool, remarks: Sequence[inline.Remark], summary_url: str) -> str:
         head = self._pull.head.sha[:10]
         if not block:
-            return f"{counted(len(remarks), 'new finding')} at {head}. The [summary]({summary_url}) has all."
+            findings = counted(len(remarks), "new finding")
+            return f"{findings} at {head}. The [summary]({summary_url}) has the whole review."
         rules = listed(map(markdown.code, dict.fromkeys(finding.rule for finding in self._errors)))
         return (
             f"{counted(len(grouped(self._errors)), 'error')} at {head}: {rules}. "
