@@ -13,6 +13,7 @@ from kernelgate_engine.policy import POLICY_PATHS, read_policy
 from kernelgate_engine.report.records import SEVERITIES, Finding, Report
 from kernelgate_engine.rules import unused_waiver
 from kernelgate_engine.rules.framework import Scope
+from kernelgate_engine.rules.framework.novelty import new_and_fixed
 from kernelgate_engine.rules.framework.running import compare_all, find_all
 from kernelgate_engine.rules.framework.suggestions import with_suggestions
 from kernelgate_engine.rules.framework.waivers import apply_waivers, freed_by_change, unused_in_revision
@@ -79,16 +80,7 @@ def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
     after = find_all(head_scope, before)
     of_change = compare_all(comparison)
 
-    new = [
-        finding
-        for finding in after.findings.values()
-        if _is_new(finding, before.findings.get(finding.fingerprint))
-    ]
-    fixed = [
-        finding
-        for finding in before.findings.values()
-        if finding.fingerprint not in after.findings and not comparison.may_hide(finding.provider, finding.op)
-    ]
+    new, fixed = new_and_fixed(before.findings, after.findings, comparison)
     undecided = [each for each in after.unread if is_touched(each, before.unread, comparison.changed_paths)]
     standing, waived = apply_waivers(base.policy.waivers, [*new, *of_change.findings.values()])
     standing += unused_waiver.findings(head, freed_by_change(head, fixed, after.findings.values()))
@@ -119,14 +111,6 @@ def _profile(base: Snapshot, head: Snapshot) -> Profile:
         return base.profile
     except KernelgateError:
         return head.profile
-
-
-def _is_new(finding: Finding, old: Finding | None) -> bool:
-    return (
-        old is None
-        or SEVERITIES.index(finding.severity) < SEVERITIES.index(old.severity)
-        or not set(finding.parts) <= set(old.parts)
-    )
 
 
 def _with_merge(report: Report, of_merge: Report) -> Report:

@@ -39,6 +39,27 @@ def test_a_second_fault_of_a_kernel_is_new_and_is_shown_first():
     assert finding.message.index("`U`") < finding.message.index("`T`")
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([kernel("Resize", 11, 17)], [kernel("Resize", 11, 12), kernel("Resize", 13, 17)]),
+        ([kernel("Resize", 19, typed="float")], [kernel("Resize", 19, T="float double")]),
+    ],
+    ids=["a split range", "a typed kernel made untyped"],
+)
+def test_a_rewritten_kernel_keeps_its_old_fault(before, after):
+    report = check(before, after)
+    assert (report.findings, report.fixed) == ((), ())
+
+
+@pytest.mark.parametrize(
+    "copy", [kernel("Resize", 19, typed="float"), kernel("Resize", 18, 18, typed="double")]
+)
+def test_a_fault_copied_to_another_opset_or_type_is_new(copy):
+    old = kernel("Resize", 18, 18, typed="float")
+    assert rules(check([old], [old, copy]).findings) == ["invalid-type-constraint"]
+
+
 def test_an_old_unread_place_matters_only_to_a_change_that_touches_it():
     files = sources(ABS, UNREAD)
     assert lint(files).verdict == "incomplete"

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from kernelgate_engine.manifest.mxnet.records import SUBGRAPH
 from kernelgate_engine.manifest.records import MXNET_DOMAIN, Kernel
 from kernelgate_engine.report.records import Change
 from kernelgate_engine.report.wording import counted, op_name, opsets, provider_name, short_type
@@ -48,14 +49,16 @@ def _describe(changes: list[Change]) -> str:
 
 def _phrases(change: Change) -> Iterator[tuple[str, list[str]]]:
     kernel = change.kernel
+    is_mxnet = kernel.domain == MXNET_DOMAIN
     if change.old and change.new:
-        differences = list(_differences(change.old, change.new))
+        differences = list((_mxnet_differences if is_mxnet else _differences)(change.old, change.new))
         yield from ((phrase, []) for phrase in differences or ["changes whether a full build has it"])
         return
     verb = "adds" if change.new else "removes"
     condition = f" under `{kernel.condition}`" if kernel.condition else ""
-    if kernel.domain == MXNET_DOMAIN:
-        what = f"an alias of `{kernel.alias_of}`" if kernel.alias_of else "the operator"
+    if is_mxnet:
+        itself = "the pass" if kernel.provider == SUBGRAPH else "the operator"
+        what = f"an alias of `{kernel.alias_of}`" if kernel.alias_of else itself
         yield f"{verb} {what}{condition}", []
     else:
         yield f"{verb} opset {opsets(kernel.since, kernel.until)}{condition}", main_types(kernel)
@@ -78,13 +81,23 @@ def _differences(old: Kernel, new: Kernel) -> Iterator[str]:
             yield f"adds {_some(map(short_type, sorted(gained)))} to `{name}` in {where}"
         if lost := before[name] - after[name]:
             yield f"drops {_some(map(short_type, sorted(lost)))} from `{name}` in {where}"
-    if old.alias_of != new.alias_of:
-        yield f"makes it an alias of `{new.alias_of}`" if new.alias_of else "makes it an operator of its own"
-    elif before == after and old.hash != new.hash:
-        yield "changes its definition" if new.domain == MXNET_DOMAIN else f"changes the hash of {where}"
+    if before == after and old.hash != new.hash:
+        yield f"changes the hash of {where}"
     calls = [{(index.method, index.side, index.index) for index in side.indices} for side in (old, new)]
     if methods := sorted({method for method, _, _ in calls[0] ^ calls[1]}):
         yield f"changes {_names(methods)} in {where}"
+
+
+def _mxnet_differences(old: Kernel, new: Kernel) -> Iterator[str]:
+    before, after = ({name for each in side.constraints for name in each.types} for side in (old, new))
+    if old.alias_of != new.alias_of:
+        yield f"makes it an alias of `{new.alias_of}`" if new.alias_of else "makes it an operator of its own"
+    if new.provider == SUBGRAPH and before != after:
+        yield f"now runs after {_names(after)}" if after else "now runs first"
+        return
+    for verb, names in (("adds", after - before), ("drops", before - after)):
+        if names:
+            yield f"{verb} {_names(sorted(names))}"
 
 
 def main_types(kernel: Kernel) -> list[str]:

@@ -95,4 +95,9 @@ def grouped(findings: Iterable[Finding]) -> list[Group]:
         group.append(finding)
         for trait in traits:
             by_trait.setdefault(trait, group)
-    return [Group(tuple(group)) for group in members]
+    return sorted((Group(tuple(group)) for group in members), key=_urgency)
+
+
+def _urgency(group: Group) -> tuple[int, bool, bool]:
+    """A fault comes before the expected files that it puts out of date."""
+    return SEVERITIES.index(group.severity), group.first.mended_by_update, group.suggestion is None

@@ -55,7 +55,7 @@ def summary(
     title = f"### {headline(report)}"
     most = _MOST_ITEMS
     while most:
-        whole = "\n\n".join(filter(None, [title, *_sections(report, link, most), next_steps]))
+        whole = "\n\n".join(filter(None, [title, next_steps, *_sections(report, link, most)]))
         if len(whole.encode()) <= limit:
             return whole
         most = most * 2 // 3
@@ -80,7 +80,7 @@ def changes_table(changes: Sequence[Change], most: int = _MOST_ITEMS) -> str:
 
 
 def _sections(report: Report, link: Link | None, most: int) -> Iterator[str]:
-    groups = grouped(report.findings)
+    groups = grouped(finding for finding in report.findings if not finding.mended_by_update)
     shown = [_entry(group, link) for group in groups[:most]]
     yield from shown[:_MOST_UNFOLDED]
     if len(shown) > _MOST_UNFOLDED:
@@ -88,6 +88,15 @@ def _sections(report: Report, link: Link | None, most: int) -> Iterator[str]:
         yield markdown.folded(counted(len(groups) - _MOST_UNFOLDED, "more finding"), body)
     else:
         yield _rest(groups, most).strip()
+    if outdated := grouped(finding for finding in report.findings if finding.mended_by_update):
+        items = [
+            f"{markdown.code(group.rule)} at {_place(group.path, group.line, _link_of(group, link))}"
+            + markdown.prose(_cut(message))
+            for group in outdated
+            for message in group.messages
+        ]
+        title = f"Out of date: {counted(len(items), 'value')} in the expected files"
+        yield markdown.folded(title, _bullets(items, most)) if len(items) > 1 else _entry(outdated[0], link)
     if report.unread:
         yield "**Could not be read**, so it is not known to be right:"
         yield _bullets(
@@ -104,9 +113,12 @@ def _sections(report: Report, link: Link | None, most: int) -> Iterator[str]:
     yield from map(markdown.prose, report.notes)
 
 
+def _link_of(group: Group, link: Link | None) -> Link | None:
+    return None if group.first.after_merge or group.first.at_base else link
+
+
 def _entry(group: Group, link: Link | None) -> str:
-    at_head = not (group.first.after_merge or group.first.at_base)
-    place = _place(group.path, group.line, link if at_head else None)
+    place = _place(group.path, group.line, _link_of(group, link))
     return f"**{group.severity.capitalize()}** {markdown.code(group.rule)} at {place}{_body(group, False)}"
 
 

@@ -8,6 +8,9 @@ from kernelgate_engine.report.wording import kernel_name, opsets
 from kernelgate_engine.rules.framework import Rule, Scope
 from kernelgate_engine.rules.framework.matching import last_version, rivals, types_overlap
 
+# In these, a kernel replaces the ordinary one rather than joining it.
+_OTHER_BUILDS = {f"defined({flag})" for flag in ONNX_RUNTIME.self_registering.values()}
+
 
 def find(scope: Scope) -> Iterator[Finding]:
     if scope.snapshot.profile.dialect == MXNET.dialect:
@@ -32,7 +35,7 @@ def find(scope: Scope) -> Iterator[Finding]:
 def _in_one_build(first: str, second: str) -> bool:
     """One condition implies the other. Any others may be the two arms of an `#if`."""
     ours, theirs = (set(filter(None, each.split(" && "))) for each in (first, second))
-    return ours <= theirs or theirs <= ours
+    return (ours <= theirs or theirs <= ours) and _OTHER_BUILDS.isdisjoint(ours ^ theirs)
 
 
 def _repeated_rows(kernel: Kernel) -> Iterator[Finding]:

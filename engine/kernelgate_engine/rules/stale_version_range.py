@@ -31,13 +31,14 @@ def _judge(scope: Scope, kernel: Kernel, kernels: list[Kernel]) -> Iterator[Find
     unserved = [schema for schema in newer if not later or schema.since < later[0].since]
     if unserved and not scope.snapshot.may_hide(kernel.provider, kernel.op):
         yield from _left_behind(scope, kernel, unserved)
-    elif later and kernel.provider != _DIRECTML:
+    if later and kernel.provider != _DIRECTML:
         successor = later[0]
         yield rule.about(
             kernel,
             f"{kernel_name(kernel)} is still open, although {opsets(successor.since, successor.until)} "
             f"supersedes it. Close it at {successor.since - 1}.",
             place=kernel.range_place,
+            parts=("superseded",),
         )
 
 

@@ -32,12 +32,11 @@ def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Find
     was_built = old in comparison.base.operator(old.op).kernels
     if losses := _losses(comparison, old, after.registered):
         # Separate lists for two constraints claim every pair, although few kernels implement them all.
-        only_pairings = not any(each.whole_version or each.types for _, each in losses)
-        is_sure = not only_pairings or _is_one_pairing(old)
+        is_sure = any(each.whole_version or each.types for _, each in losses)
         place = _place(comparison, change, old, losses)
         yield rule.about(
             old,
-            f"{provider_name(old.provider)} no longer runs {_lost(old, losses)}. Such models fall back to "
+            f"{provider_name(old.provider)} no longer runs {_lost(losses)}. Such models fall back to "
             "another provider, or fail to load. Keep a kernel for them, unless the loss is meant.",
             place=place,
             severity="error" if was_built and is_sure and not old.training else "warning",
@@ -48,7 +47,7 @@ def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Find
         gated = change.new or next(each for each in after.inactive if each.provider == old.provider)
         yield rule.about(
             old,
-            f"{provider_name(old.provider)} now runs {_lost(old, losses)} only in builds with "
+            f"{provider_name(old.provider)} now runs {_lost(losses)} only in builds with "
             f"`{gated.condition}`.",
             place=Place(gated.path, gated.line),
             severity="warning",
@@ -66,16 +65,11 @@ def _losses(comparison: Comparison, old: Kernel, kernels: list[Kernel]) -> Losse
     ]
 
 
-def _is_one_pairing(kernel: Kernel) -> bool:
-    return len(kernel.token_types) > 1 or sum(len(each.types) > 1 for each in kernel.constraints) < 2
-
-
-def _lost(old: Kernel, losses: Losses) -> str:
+def _lost(losses: Losses) -> str:
     schemas_by_types: dict[str, list[Schema]] = {}
     for schema, lost in losses:
         types = [f"{type_names(sorted(types))} for `{name}`" for name, types in lost.types.items()]
-        pairings = "this combination of types" if _is_one_pairing(old) else "some combinations of types"
-        what = "" if lost.whole_version else f" with {listed(types) or pairings}"
+        what = "" if lost.whole_version else f" with {listed(types) or 'some combinations of types'}"
         schemas_by_types.setdefault(what, []).append(schema)
     return listed(schema_names(schemas) + what for what, schemas in schemas_by_types.items())
 

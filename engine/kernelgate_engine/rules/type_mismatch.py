@@ -48,7 +48,7 @@ def _carriers(kernel: Kernel, position: int, typed: list[Kernel]) -> list[Constr
         if (each.since, len(each.token_types)) == (kernel.since, len(kernel.token_types))
         and each.token_types[position] != kernel.token_types[position]
     ]
-    if len({each.token_types[position] for each in siblings}) < 2:
+    if not siblings:
         return []
     following = [
         {

@@ -7,8 +7,7 @@ from kernelgate_engine.report.wording import closest, kernel_name, listed, quote
 from kernelgate_engine.rules.framework import Rule, Scope
 from kernelgate_engine.rules.framework.matching import matched_schemas, schema_doubt
 from kernelgate_engine.schemas.catalog import Catalog
-from kernelgate_engine.schemas.records import RUN_TIME_DOMAINS
-from kernelgate_engine.schemas.records import Schema
+from kernelgate_engine.schemas.records import RUN_TIME_DOMAINS, Schema
 
 _LIKENESS = 0.8
 

@@ -60,6 +60,16 @@ def test_a_line_that_is_not_the_heads_is_not_linked():
     assert "cuda/resize.cc#L7" in written and "gone.cc#L7" not in written
 
 
+def test_what_update_mends_is_folded_below_the_fault_and_the_next_step_comes_first():
+    outdated = [
+        finding(rule="hashes-outdated", path="a.json", line=n, message=f"Row {n}.", mended_by_update=True)
+        for n in (1, 2)
+    ]
+    written = summary(Report((*outdated, finding())))
+    marks = ["kernelgate update", "**Error** `version-gap`", "<summary>Out of date: 2 values", "Row 2"]
+    assert sorted(marks, key=written.index) == marks
+
+
 def test_a_comment_offers_its_suggestion():
     [group] = grouped([finding(suggestion="  fixed")])
     assert comment(group).endswith("```suggestion\n  fixed\n```")

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.support.registrations import (
-    Registration,
-    found,
-    kernel,
-    lint,
-    said,
-)
+from tests.support.registrations import Registration, found, kernel, lint, said
 from tests.support.runtime_tree import row
 
 RULE = "invalid-type-constraint"

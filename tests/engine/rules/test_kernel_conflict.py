@@ -1,13 +1,7 @@
 import pytest
 
-from tests.support.registrations import (
-    check,
-    found,
-    kernel,
-    lint,
-    said,
-)
-from tests.support.runtime_tree import TABLE
+from tests.support.registrations import check, found, kernel, lint, said, sources
+from tests.support.runtime_tree import KERNELS, TABLE
 
 RULE = "kernel-conflict"
 
@@ -26,6 +20,11 @@ RULE = "kernel-conflict"
 )
 def test_kernels_that_are_apart_pass(apart):
     assert found(RULE, lint(apart)) == []
+
+
+def test_a_kernel_of_the_plugin_build_replaces_the_ordinary_one():
+    files = sources(kernel("Tile", 13, provider="Cuda"))
+    assert found(RULE, lint(files | {"onnxruntime/core/providers/cuda/plugin/tile.cc": files[KERNELS]})) == []
 
 
 def test_a_range_includes_its_end():

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.support.registrations import (
-    Registration,
-    found,
-    kernel,
-    lint,
-    said,
-)
+from tests.support.registrations import Registration, found, kernel, lint, said
 
 RULE = "kernel-not-registered"
 

@@ -1,14 +1,7 @@
 import pytest
 
 from kernelgate_engine.report.grouping import grouped
-from tests.support.registrations import (
-    check,
-    found,
-    kernel,
-    lint,
-    said,
-    sources,
-)
+from tests.support.registrations import check, found, kernel, lint, said, sources
 
 RULE = "stale-version-range"
 
@@ -39,6 +32,11 @@ def test_a_later_kernel_supersedes_an_open_range():
     assert said(RULE, lint([kernel("GatherND", 12), kernel("GatherND", 13)])) == [
         "warning: CPU GatherND 12+ is still open, although 13+ supersedes it. Close it at 12."
     ]
+
+
+def test_adding_the_successor_of_a_stale_range_without_closing_it_is_new():
+    [finding] = found(RULE, check([kernel("Gemm", 11)], [kernel("Gemm", 11), kernel("Gemm", 13)]))
+    assert finding.since == 11
 
 
 def test_one_type_can_be_left_behind_alone():

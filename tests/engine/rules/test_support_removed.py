@@ -1,14 +1,7 @@
 import pytest
 
 from kernelgate_engine.report.grouping import grouped
-from tests.support.registrations import (
-    Registration,
-    check,
-    found,
-    kernel,
-    said,
-    sources,
-)
+from tests.support.registrations import Registration, check, found, kernel, said, sources
 from tests.support.runtime_tree import KERNELS
 
 RULE = "support-removed"
@@ -75,10 +68,20 @@ def test_a_lost_typed_kernel_is_not_hidden_by_its_siblings():
     pairs = [("float", "int32_t"), ("float", "int64_t"), ("double", "int32_t"), ("double", "int64_t")]
     kernels = [kernel("Pow", 15, typed=f"{base}_{power}", T=base, T1=power) for base, power in pairs]
     assert said(RULE, check(kernels, kernels[1:])) == [
-        "error: CPU no longer runs Pow-15 with this combination of types. Such models fall back to another "
+        "error: CPU no longer runs Pow-15 with float for `T` and int32 for `T1`. "
+        "Such models fall back to another "
         "provider, or fail to load. Keep a kernel for them, unless the loss is meant. (Kernel for "
         "`float_int32_t`.)"
     ]
+
+
+def test_a_type_lost_by_one_typed_kernel_is_not_hidden_by_its_siblings():
+    double = kernel("Pow", 15, typed="double", T="double", T1="int32_t int64_t")
+    before, after = (
+        kernel("Pow", 15, typed="float", T="float", T1=each) for each in ("int32_t int64_t", "int32_t")
+    )
+    [finding] = found(RULE, check([double, before], [double, after]))
+    assert finding.severity == "error" and "Pow-15 with int64 for `T1`." in finding.message
 
 
 def test_pairings_that_two_lists_only_implied_are_a_warning():

@@ -1,12 +1,6 @@
 import pytest
 
-from tests.support.registrations import (
-    ALL_TYPES,
-    found,
-    kernel,
-    lint,
-    said,
-)
+from tests.support.registrations import ALL_TYPES, found, kernel, lint, said
 
 RULE = "type-not-in-schema"
 
@@ -54,6 +48,11 @@ def test_a_range_that_runs_past_a_change_of_meaning_is_a_warning():
         "warning: CPU QuantizeLinear 21-23 takes no node of QuantizeLinear-23, where `T2` is bfloat16, "
         "float, float16 or int32. Split the range where `T2` changes."
     ]
+
+
+def test_a_kernel_can_still_take_nodes_that_lack_an_optional_argument():
+    [finding] = found(RULE, lint([kernel("MaxPool", 22, T="float", I="int32_t")]))
+    assert finding.severity == "warning"
 
 
 def test_an_argument_with_a_fixed_type_allows_only_that():

@@ -1,14 +1,6 @@
 import pytest
 
-from tests.support.registrations import (
-    POLICY,
-    check,
-    found,
-    kernel,
-    lint,
-    said,
-    sources,
-)
+from tests.support.registrations import POLICY, check, found, kernel, lint, said, sources
 
 RULE = "unused-waiver"
 

@@ -1,11 +1,6 @@
 import pytest
 
-from tests.support.registrations import (
-    found,
-    kernel,
-    lint,
-    said,
-)
+from tests.support.registrations import found, kernel, lint, said
 
 RULE = "version-gap"
 

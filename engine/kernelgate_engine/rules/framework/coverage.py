@@ -18,7 +18,7 @@ class Loss(NamedTuple):
     whole_version: bool
     """No kernel is left for this version of the operator."""
     types: Box
-    """The types that no kernel takes any more. If empty, only combinations of types are lost."""
+    """The types that are lost. If empty, each is still taken, but not in every combination."""
 
 
 def loss(kernel: Kernel, schema: Schema, heirs: Iterable[Kernel], new_schema: Schema) -> Loss | None:
@@ -36,8 +36,14 @@ def loss(kernel: Kernel, schema: Schema, heirs: Iterable[Kernel], new_schema: Sc
     boxes = [_as_box(heir, taken, schema, new_schema) for heir in serving]
     if not _uncovered(taken, boxes):
         return None
-    gone = {name: types.difference(*(box[name] for box in boxes)) for name, types in taken.items()}
-    return Loss(False, {name: types for name, types in gone.items() if types})
+    # A sibling for other types may have a lost type too, and yet takes none of this kernel's nodes.
+    sharing = [box for box in boxes if all(box.values())]
+    return Loss(False, _in_none(taken, boxes) or _in_none(taken, sharing))
+
+
+def _in_none(whole: Box, boxes: list[Box]) -> Box:
+    gone = {name: types.difference(*(box[name] for box in boxes)) for name, types in whole.items()}
+    return {name: types for name, types in gone.items() if types}
 
 
 def _as_box(heir: Kernel, taken: Box, schema: Schema, new_schema: Schema) -> Box:
