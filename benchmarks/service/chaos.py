@@ -13,10 +13,10 @@ from tests.support.service import wait_for
 
 # The defaults' waits, shortened.
 SETTINGS = {
-    "lease_seconds": 4,
+    "lease_seconds": 6,
     "retry_seconds": 0.05,
     "recovery_seconds": 2,
-    "github_timeout_seconds": 2,
+    "github_timeout_seconds": 8,
     "max_attempts": 30,
 }
 _EVENTS_A_ROUND = 10
@@ -56,7 +56,7 @@ class Chaos:
         self.github.fail(
             chance.choice([_WRITES, "GET /repos", "git-upload-pack", "/app/"]), chance.choice([500, 502, 503])
         )
-        self.github.lose_answer(_WRITES, seconds=chance.choice([0, 0, 3]))
+        self.github.lose_answer(_WRITES, seconds=chance.choice([0, 0, 0, 9]))
         self.github.rate_limit(chance.choice([_WRITES, "GET /repos"]), secondary=chance.random() < 0.5)
         # Kills and faults should meet work in progress, so the workers get some time to keep up.
         deadline = time.monotonic() + 3

@@ -32,14 +32,30 @@ def test_only_what_failed_and_is_not_stored_is_asked_for_oldest_first(github, an
     assert recover() == older + newer
 
 
+def arrive(github, store, names):
+    """The attempts that were asked for succeed."""
+    github.hooks.drain()
+    for delivery in github.hooks.deliveries[-len(names) :]:
+        delivery.status_code = 202
+    store.deliveries.add(Delivery(name, "ping", "", b"{}") for name in names)
+
+
 def test_a_long_outage_is_recovered_over_several_turns(github, any_store, recover, monkeypatch):
     monkeypatch.setattr(recovery, "_MOST_A_TURN", 2)
     names, asked = missed(github, 5, hours_ago=9), []
     while turn := recover():
         asked += turn
-        github.hooks.drain()
-        any_store.deliveries.add(Delivery(name, "ping", "", b"{}") for name in turn)
+        arrive(github, any_store, turn)
     assert asked == names
+
+
+def test_while_the_webhook_stays_broken_only_one_is_asked_for(github, any_store, recover):
+    names = missed(github, 4, hours_ago=9)
+    for expected in (names, names[-1:]):
+        assert recover() == expected
+        github.hooks.drain()
+    arrive(github, any_store, names[-1:])
+    assert recover() == names[:-1]
 
 
 def test_a_turn_that_fails_leaves_the_deliveries_for_the_next(github, recover):

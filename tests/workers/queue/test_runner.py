@@ -1,3 +1,5 @@
+import json
+import secrets
 import time
 
 import pytest
@@ -154,9 +156,13 @@ def test_a_job_of_a_newer_release_waits_for_a_worker_that_knows_it(any_store):
     assert any_store.jobs.get(job_id).state == "waiting"
 
 
-def test_a_fault_in_one_route_is_a_dead_letter_and_the_next_delivery_is_handled(any_store):
-    route = Route("push", dict, lambda event, store: [bench.kind.request(TARGET, event["n"])])
+@pytest.mark.parametrize("bad", [{}, {"name": "a/b", "n": 2**63}, {"name": secrets.token_hex(4000), "n": 1}])
+def test_what_cannot_be_routed_is_a_dead_letter_and_the_next_delivery_is_handled(any_store, bad):
+    route = Route(
+        "push", dict, lambda event, _: [bench.kind.request(Target(1, event["name"], event["n"]), 1)]
+    )
     bench = Bench(any_store, routes=[route])
-    any_store.deliveries.add([Delivery("bad", "push", "", b"{}"), Delivery("good", "push", "", b'{"n": 1}')])
+    bodies = {"bad": bad, "good": {"name": "example/one", "n": 1}}
+    any_store.deliveries.add(Delivery(name, "push", "", json.dumps(bodies[name]).encode()) for name in bodies)
     bench.runner.work("main")
     assert [any_store.deliveries.get(name).state for name in ("bad", "good")] == ["dead", "done"]

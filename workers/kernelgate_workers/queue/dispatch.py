@@ -14,6 +14,7 @@ from kernelgate_workers.queue.failures import can_pass, cause_of
 # One transaction holds SQLite's only write lock, for which webhooks wait.
 _BATCH = 10
 _LARGEST_NUMBER = 2**63 - 1
+_LONGEST_NAME = 600
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,9 @@ def _requests(store: Store, catalog: Catalog, delivery: Delivery) -> list[JobReq
         for request in route.requests(msgspec.json.decode(delivery.body, type=route.shape), store)
     ]
     # What the database would refuse must not reach it, or this delivery would block all behind it.
-    for target in (request.target for request in requests):
-        if max(abs(target.installation_id), abs(target.number or 0)) > _LARGEST_NUMBER:
+    for request in requests:
+        if max(abs(request.target.installation_id), abs(request.target.number or 0)) > _LARGEST_NUMBER:
             raise msgspec.ValidationError("an id is out of range")
+        if max(len(name or "") for name in (request.lane, request.key)) > _LONGEST_NAME:
+            raise msgspec.ValidationError("a name is too long")
     return requests

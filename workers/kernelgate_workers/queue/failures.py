@@ -15,11 +15,12 @@ from kernelgate_config.errors import KernelgateError
 from kernelgate_workers.jobs import Defer, Retry
 from kernelgate_workers.queue.lease_keeper import Interrupted
 
-# OSError covers the errors of `requests`, and a full disk.
+# OSError covers the errors of `requests`, and a full disk. An import fails while an upgrade replaces files.
 _PASSING = (
     Retry,
     OSError,
     MemoryError,
+    ImportError,
     git.GitCommandError,
     exc.OperationalError,
     exc.InterfaceError,

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import takewhile
 
 import msgspec
 
@@ -26,29 +27,35 @@ class _Attempt(msgspec.Struct, frozen=True):
     guid: str
     delivered_at: datetime
     status_code: int
+    redelivery: bool
 
-
-def recover_in_turn(settings: Settings, store: Store) -> None:
-    if store.marks.take_turn("recovery", settings.recovery_seconds * 0.9):
-        recover(settings, store)
+    @property
+    def failed(self) -> bool:
+        """GitHub's own `status=failure` leaves out those that got no answer at all."""
+        return not 200 <= self.status_code < 300
 
 
 def recover(settings: Settings, store: Store) -> list[str]:
     """Asks GitHub to send again each delivery that failed and is not stored, and returns their ids."""
     app, now = app_of(settings), time.time()
     since = max((store.marks.get(_COMPLETE_UNTIL) or 0) - _OVERLAP_SECONDS, now - _KEPT_SECONDS)
+    attempts = list(_attempts(app, since))
     # The list is newest first, so this keeps the first attempt of each.
-    failed = {each.guid: each for each in _attempts(app, since) if not 200 <= each.status_code < 300}
+    failed = {each.guid: each for each in attempts if each.failed}
     missed = [each for each in failed.values() if store.deliveries.get(each.guid) is None]
     missed.sort(key=lambda each: (each.delivered_at, each.id))
-    for attempt in missed[:_MOST_A_TURN]:
+    # While the webhook is still broken, asking for all would only use up the App's rate limit.
+    is_broken = any(each.redelivery for each in takewhile(lambda each: each.failed, attempts))
+    asked, unasked = (
+        (missed[-1:], missed[:-1]) if is_broken else (missed[:_MOST_A_TURN], missed[_MOST_A_TURN:])
+    )
+    for attempt in asked:
         with optional(f"to send {attempt.guid} again"):
             app.requester.requestJsonAndCheck("POST", f"/app/hook/deliveries/{attempt.id}/attempts")
             log.info("asked GitHub for the missed delivery %s", attempt.guid)
     # An attempt that fails again is listed anew, so only those that were not asked for hold the mark back.
-    unasked = missed[_MOST_A_TURN:]
     store.marks.set(_COMPLETE_UNTIL, unasked[0].delivered_at.timestamp() if unasked else now)
-    return [attempt.guid for attempt in missed[:_MOST_A_TURN]]
+    return [attempt.guid for attempt in asked]
 
 
 def _attempts(app: App, since: float) -> Iterator[_Attempt]:

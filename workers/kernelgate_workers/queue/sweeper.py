@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from itertools import chain, repeat
 
 from github import GithubException
 from sqlalchemy.exc import SQLAlchemyError
@@ -22,12 +23,13 @@ from kernelgate_workers.queue.dispatch import route_pending
 from kernelgate_workers.queue.failures import can_pass, cause_of
 from kernelgate_workers.queue.outcomes import Outcomes
 from kernelgate_workers.queue.pruning import prune
-from kernelgate_workers.queue.recovery import recover_in_turn
+from kernelgate_workers.queue.recovery import recover
 from kernelgate_workers.queue.runner import job_fields, process_name
 
 _PRUNE_SECONDS = 3600
 # Soon after a start, or a service that is restarted often would never prune.
 _FIRST_PRUNE_SECONDS = 300
+_FIRST_RECOVERY_SECONDS = 3  # By then the web server listens.
 
 log = logging.getLogger(__name__)
 
@@ -63,13 +65,19 @@ def sweep_until_stopped(settings: Settings, catalog: Catalog) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     _beside("pruning", lambda: prune(settings, store), _PRUNE_SECONDS, _FIRST_PRUNE_SECONDS)
     if settings.recovery_seconds:
-        _beside("recovery", lambda: recover_in_turn(settings, store), settings.recovery_seconds, 0)
+        _beside("recovery", _recovery(settings, store), settings.recovery_seconds, _FIRST_RECOVERY_SECONDS)
     sweeper = Sweeper(settings, store, catalog, Doorbell(celery_app(settings), store))
     try:
         _repeat("the sweep", sweeper.sweep, settings.sweep_seconds, 0)
     finally:
         with suppress(SQLAlchemyError):
             store.workers.leave(process_name())
+
+
+def _recovery(settings: Settings, store: Store) -> Callable[[], object]:
+    """The workers take turns, but a start follows downtime, so each also looks then."""
+    gaps = chain([0], repeat(settings.recovery_seconds * 0.9))
+    return lambda: store.marks.take_turn("recovery", next(gaps)) and recover(settings, store)
 
 
 def _beside(name: str, chore: Callable[[], object], every: float, first: float) -> None:
