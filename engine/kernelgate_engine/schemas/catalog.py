@@ -105,5 +105,5 @@ def read_schemas(tree: Tree, profile: Profile, flags: Flags, manifest: Manifest,
         return Catalog((), Pin("", {}))
     standard = load_standard(cache)
     pin = read_pin(tree, manifest, standard)
-    own, unread = read_own(tree, profile, flags, standard.schemas, cache)
+    own, unread = read_own(tree, profile, flags, manifest, standard.schemas, cache)
     return Catalog([*own, *pinned_schemas(tree, pin, standard)], pin, unread, standard.schemas)

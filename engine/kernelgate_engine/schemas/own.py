@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.cpp.survey import Job, survey
-from kernelgate_engine.manifest.records import ONNX_DOMAIN, Place
+from kernelgate_engine.manifest.records import ONNX_DOMAIN, Manifest, Place
 from kernelgate_engine.schemas.parts import Call, FileSchemas, SetKey
-from kernelgate_engine.schemas.records import Schema, UnreadSchema
+from kernelgate_engine.schemas.records import RUN_TIME_DOMAINS, Schema, UnreadSchema
 from kernelgate_engine.source.tree import Tree
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ _SCHEMAS = Job(
         "ONNX_OPERATOR_SET_SCHEMA",
         "ONNX_OPERATOR_SET_SCHEMA_EX",
     ),
-    hints=("SCHEMA", "Schema"),
+    hints=("OPERATOR_SCHEMA", "OPERATOR_SET_SCHEMA", "Schemas"),
     shape=FileSchemas,
     reader=_file_reader,
     chained=True,
@@ -50,12 +50,23 @@ _SCHEMAS = Job(
 
 
 def read_own(
-    tree: Tree, profile: Profile, flags: Flags, standard: Sequence[Schema], cache: Cache
+    tree: Tree, profile: Profile, flags: Flags, manifest: Manifest, standard: Sequence[Schema], cache: Cache
 ) -> tuple[list[Schema], list[UnreadSchema]]:
-    narrowed = replace(profile, source_roots=profile.schema_roots)
-    found = survey(tree, narrowed, {**_PROVIDER_FLAGS, **flags}, cache, _SCHEMAS)
-    schemas, unread = _link(list(found.results.values()), standard)
-    return schemas, unread + [UnreadSchema(Place(each.path, each.line), each.reason) for each in found.unread]
+    """From the usual folders. Only if a kernel still lacks a schema is the rest of the tree searched."""
+    flags = {**_PROVIDER_FLAGS, **flags}
+    usual = survey(tree, replace(profile, source_roots=profile.schema_roots), flags, cache, _SCHEMAS)
+    schemas, unread = _link(list(usual.results.values()), standard)
+    unread += (UnreadSchema(Place(each.path, each.line), each.reason) for each in usual.unread)
+
+    needed = {(kernel.domain, kernel.op) for kernel in (*manifest.kernels, *manifest.inactive)}
+    lacking = {name for name in needed if not name[0].startswith((ONNX_DOMAIN, *RUN_TIME_DOMAINS))}
+    lacking -= {(each.domain, each.op) for each in schemas} | {(each.domain, each.op) for each in unread}
+    if lacking:
+        anywhere = survey(tree, profile, flags, cache, _SCHEMAS)
+        more, more_unread = _link(list(anywhere.results.values()), standard)
+        schemas += (each for each in more if (each.domain, each.op) in lacking)
+        unread += (each for each in more_unread if any(each.op == op for _, op in lacking))
+    return schemas, unread
 
 
 def _link(files: list[FileSchemas], standard: Sequence[Schema]) -> tuple[list[Schema], list[UnreadSchema]]:

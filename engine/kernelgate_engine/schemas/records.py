@@ -10,6 +10,9 @@ Option = Literal["single", "optional", "variadic"]
 OPTIONS: dict[str, Option] = {"Single": "single", "Optional": "optional", "Variadic": "variadic"}
 """By the names of ONNX's `FormalParameterOption`."""
 
+RUN_TIME_DOMAINS = ("xnnpack",)
+"""XNNPACK makes the schemas of its fused nodes as it partitions a graph."""
+
 
 def type_string(written: str) -> str:
     """A schema's type as kernels spell it: `map(int64, float)` is `map(int64,tensor(float))`."""

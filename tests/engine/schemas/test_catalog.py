@@ -111,6 +111,13 @@ def test_the_trees_patch_can_keep_a_deprecated_schema():
     assert not patched.at(ONNX, "GroupNormalization", 18).deprecated
 
 
+def test_a_schema_that_onnx_edited_in_place_is_as_the_pin_had_it():
+    old, new = catalog_of("v1.17.0.zip"), catalog_of("v1.20.0.zip")
+    assert [each.at(ONNX, "GroupNormalization", 18).deprecated for each in (old, new)] == [False, True]
+    types = [each.at(ONNX, "Erf", 13).type_parameters[0].types for each in (old, new)]
+    assert ["tensor(int8)" in each for each in types] == [True, False]
+
+
 def test_a_new_pin_changes_only_the_operators_of_its_opsets():
     changed = catalog_of("v1.12.0.zip").changed_since(catalog_of("v1.11.0.zip"))
     assert (ONNX, "STFT") in changed

@@ -18,10 +18,10 @@ from kernelgate_engine.manifest.mxnet.records import (
 )
 from kernelgate_engine.manifest.records import Place, Unread
 
-_MACRO = re.compile(rf"({'|'.join(MACROS)})\s*\(([^()]*)\)")
+_MACRO = re.compile(rf"({'|'.join(MACROS)})\s*\(([^)]*)\)")
 _CALL = re.compile(r"\s*+\.\s*+(\w++)\s*+(?:<[^;(){}]*>\s*+)?(?=\()")
 _UNKNOWN_LINK = re.compile(r"\s*+(\.|[A-Z][A-Z0-9_]++\s*+\()")
-_FUNCTION = re.compile(r"(F\w*Compute\w*)<(\w+)>")
+_FUNCTION = re.compile(r"(F\w*Compute\w*)<([cg]pu)>")
 _DESCRIBING_CALLS = ("describe", "set_num_", "set_attr_parser", "add_argument")
 _DESCRIBING_ATTRIBUTES = ("FInferShape", "TIsBackward", "FCompute<cpu>")
 

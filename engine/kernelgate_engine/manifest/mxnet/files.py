@@ -1,6 +1,8 @@
 """Reads one file of MXNet."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
@@ -29,8 +31,11 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FileRe
     def read(view: View) -> FileRegistrations | None:
         found = FileRegistrations()
         sites = list(finder.sites(view))
-        for index, site in enumerate(sites):
-            whole = replace(site, end=_chain_end(site, sites[index + 1 : index + 2]))
+        starts: defaultdict[str, list[int]] = defaultdict(list)
+        for site in sites:
+            starts[site.file.path].append(site.start)
+        for site in sites:
+            whole = replace(site, end=_chain_end(site, starts[site.file.path]))
             try:
                 code = whole.code()
                 if site.name not in MACROS and words(code[:256])[:1] == [site.name]:
@@ -47,15 +52,19 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FileRe
     return read
 
 
-def _chain_end(site: Site, following: Sequence[Site]) -> int:
+def _chain_end(site: Site, starts: Sequence[int]) -> int:
     """A chain runs through macros and `#if`. A wrapper that holds its own `;` ends at the next site."""
-    file, position = site.file, site.end
-    limit = next((each.start for each in following if each.file is file), len(file.text))
-    while stop := _STOP.search(file.text, position, limit):
-        if stop[0] in ";{}" and site.view.of(file.path).holds(file.terms_at(stop.start())):
-            return stop.start()
-        position = file.group_end(stop.start()) if stop[0] == "(" else stop.end()
-    return max(limit, position)
+    file, view, position = site.file, site.view.of(site.file.path), site.end
+    for index in range(bisect_left(starts, position), len(starts) + 1):
+        limit = starts[index] if index < len(starts) else len(file.text)
+        while stop := _STOP.search(file.text, position, limit):
+            if stop[0] in ";{}" and view.holds(file.terms_at(stop.start())):
+                return stop.start()
+            position = file.group_end(stop.start()) if stop[0] == "(" else stop.end()
+        position = max(position, limit)
+        if view.holds(file.terms_at(limit)):
+            break
+    return position
 
 
 def _undefined_wrappers(view: View, sites: Sequence[Site]) -> Iterator[Unread]:

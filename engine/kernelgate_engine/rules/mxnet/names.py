@@ -8,6 +8,7 @@ from kernelgate_engine.manifest.records import Kernel
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import closest
 from kernelgate_engine.rules.framework import Rule, Scope
+from kernelgate_engine.rules.mxnet.removals import computes
 from kernelgate_engine.snapshot import Operator
 
 _LIKENESS = 0.8
@@ -21,8 +22,8 @@ def undescribed(scope: Scope, rule: Rule) -> Iterator[Finding]:
         for row in operator.undefined:
             if snapshot.may_hide(CPU, row.op):
                 continue
-            described = (op for op, other in snapshot.operators.items() if not other.undefined)
-            meant = closest(row.op, described, _LIKENESS)
+            lacking = (op for op, other in snapshot.operators.items() if _lacks(other, row.provider))
+            meant = closest(row.op, lacking, _LIKENESS)
             meant = meant and (_aliased(snapshot.operator(meant)) or meant)
             fix = f"Did you mean `{meant}`?" if meant else "Correct the name, or remove this registration."
             yield rule.about(
@@ -48,6 +49,10 @@ def conflicts(scope: Scope, rule: Rule) -> Iterator[Finding]:
         for first, second in pairwise(built):
             if (first.provider, first.type_token) == (second.provider, second.type_token):
                 yield rule.about(second, _clash(first, second))
+
+
+def _lacks(operator: Operator, backend: str) -> bool:
+    return not operator.undefined and not computes(operator.registered, backend)
 
 
 def _aliased(operator: Operator) -> str:

@@ -37,10 +37,7 @@ def _loss(kernel: Kernel, change: Comparison) -> tuple[str, Severity] | None:
                 severity,
             )
         if kernel.op.startswith("_backward"):
-            return (
-                f"{name} is removed. No saved symbol holds it, but no gradient may still name it.",
-                "warning",
-            )
+            return f"{name} is removed. Check that no operator's `FGradient` still names it.", "warning"
         return (
             f"The {'alias' if kernel.alias_of else 'operator'} {name} is removed, so code and saved symbols "
             "that use it fail. If it was renamed, keep the old name with `.add_alias`.",
@@ -50,13 +47,13 @@ def _loss(kernel: Kernel, change: Comparison) -> tuple[str, Severity] | None:
     # An alias has the backends of its operator, whose own finding is the one to mend.
     if not kernel.constraints or _follows_its_operator(kernel, after):
         return None
-    if not _computes(after.registered, kernel.provider):
+    if not computes(after.registered, kernel.provider):
         return (
             f"{name} no longer has a compute function for `{kernel.provider}`, so models that run it there "
             f"fail. Keep an `FCompute<{kernel.provider}>` or one of its kin.",
             severity,
         )
-    if was_built and not _computes(after.kernels, kernel.provider):
+    if was_built and not computes(after.kernels, kernel.provider):
         condition = next(each.condition for each in after.inactive if each.provider == kernel.provider)
         return f"{name} now runs on `{kernel.provider}` only in builds with `{condition}`.", "warning"
     return None
@@ -66,7 +63,7 @@ def _follows_its_operator(kernel: Kernel, after: Operator) -> bool:
     return bool(kernel.alias_of) and all(each.alias_of == kernel.alias_of for each in after.registered)
 
 
-def _computes(kernels: list[Kernel], backend: str) -> bool:
+def computes(kernels: list[Kernel], backend: str) -> bool:
     return any(kernel.provider == backend and kernel.constraints for kernel in kernels)
 
 
