@@ -16,7 +16,7 @@ from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.operators import BINARY, UNARY
 from kernelgate_engine.cpp.parser import parse, parse_list
 from kernelgate_engine.cpp.templates import Types, unpacked
-from kernelgate_engine.cpp.values import Braced, Cursor, Native, Struct, Unknown, Value, first_unknown
+from kernelgate_engine.cpp.values import Braced, Cursor, Native, Struct, Type, Unknown, Value, first_unknown
 
 
 class Interpreter:
@@ -124,6 +124,8 @@ class Interpreter:
             return self.binder.construct(self.types.of_name(name, frame), Braced(arguments), frame)
         if (result := standard.construct(last, arguments)) is not NotImplemented:
             return result
+        if not items and self.dialect.is_plain_type(last):
+            return Type(last)  # Such as `float{}`, which is passed only for its type.
         if name.path[0] == "std":
             return first_unknown(arguments) or Unknown(f"`std::{last}` is not evaluated")
         return self.call_declared(name, arguments, frame)

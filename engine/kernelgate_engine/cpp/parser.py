@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from kernelgate_engine.cpp import syntax
-from kernelgate_engine.cpp.code import excerpt, group_end, split_list
-from kernelgate_engine.cpp.limits import NotUnderstood
+from kernelgate_engine.cpp.code import TOO_DEEP, excerpt, group_end, split_list
+from kernelgate_engine.cpp.limits import MAX_BRACKET_DEPTH, NotUnderstood
 from kernelgate_engine.cpp.operators import PRECEDENCE
 from kernelgate_engine.cpp.values import Number, Text
 
@@ -182,6 +182,8 @@ class _Parser:
         depth = 0
         while self.token in _IN_TEMPLATE or self.token[:1].isalnum() or self.token[:1] in ("_", "(", "["):
             depth += (self.token == "<") - (self.token == ">")
+            if depth > MAX_BRACKET_DEPTH:
+                raise NotUnderstood(TOO_DEEP)
             closed = self._end - 1
             self._advance()
             if not depth:

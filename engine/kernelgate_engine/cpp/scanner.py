@@ -167,7 +167,7 @@ class SourceFile:
                 if included := _INCLUDED.match(rest):
                     self.includes.append(Include(included[1], start, terms))
             elif keyword in ("define", "undef"):
-                if name := _NAME.match(rest):
+                if (name := _NAME.match(rest)) and name[1]:
                     text = rest[name.end() :] if keyword == "define" else None
                     position = end - len(rest) + name.end()
                     self.macros.setdefault(name[1], []).append(Definition(text, position, terms))

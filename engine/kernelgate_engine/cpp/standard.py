@@ -8,7 +8,7 @@ SEQUENCES = frozenset(
 PASSED_THROUGH = frozenset(
     (
         *("move", "forward", "static_cast", "const_cast", "reinterpret_cast", "narrow", "narrow_cast"),
-        *("string", "string_view", "optional", "make_optional", "ref", "cref", "make_span"),
+        *("string", "string_view", "optional", "make_optional", "ref", "cref", "make_span", "decltype"),
         *("int", "size_t", "int32_t", "int64_t", "uint32_t", "uint64_t"),
     )
 )

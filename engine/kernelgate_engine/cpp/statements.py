@@ -14,6 +14,8 @@ _CATCH = re.compile(r"\s*catch\s*(?=\()")
 _HEADER = re.compile(r"\s*(?:constexpr|while)?\s*(?=\()")
 _STOP = re.compile(r"[;(\[{]")
 _RANGE_COLON = re.compile(r"(?<!:):(?!:)")
+# No type is so long, and the pattern below is quadratic in it.
+_LONG_HEAD = re.compile(r"[^=({]{1000}")
 _DECLARATOR = re.compile(
     r"(?:\[\[\w+\]\]\s*)?(?P<type>[A-Za-z_:][\w\s:]*?(?:<[^=;{}]*>[\w\s:]*?)?(?:[\s*&]|\.\.\.)*(?:const\b[\s*&]*)?)"
     r"(?<=[\s*&>.])(?<!::)(?P<name>[A-Za-z_]\w*+)\s*+(?P<array>(?:\[[^\]]*\]\s*)*+)"
@@ -34,7 +36,8 @@ def declared(code: str) -> tuple[syntax.Variable, ...]:
     """The variables that this declares, as in `int a = 1, b`. Empty if it is no declaration."""
     variables: list[syntax.Variable] = []
     for item in split_list(code):
-        found = _DECLARATOR.fullmatch(f"{variables[0].type} {item}" if variables else item)
+        item = f"{variables[0].type} {item}" if variables else item
+        found = None if _LONG_HEAD.match(item) else _DECLARATOR.fullmatch(item)
         if not found:
             break
         kind = found["type"].strip()

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from kernelgate_engine.cpp.conditions import both
 from kernelgate_engine.cpp.program import shared_folders
 from kernelgate_engine.manifest.parts import Call, FileParts
+from kernelgate_engine.manifest.records import Registrar
 
 Reach = tuple[bool, str]
 """Whether it is run, and on what condition."""
@@ -36,6 +37,20 @@ class CallGraph:
                     ways.append((active and call.active, both(condition, call.condition)))
             self._reach[path, function] = min(ways, key=lambda way: (not way[0], len(way[1])), default=ALWAYS)
         return self._reach[path, function]
+
+    def registrars(self, files: Mapping[str, FileParts]) -> tuple[Registrar, ...]:
+        found = dict.fromkeys((path, owner) for path, parts in files.items() for owner in parts.owners)
+        pending, registrars = list(found), []
+        for path, function in pending:
+            callers = [
+                (caller_path, call.caller)
+                for caller_path, call in self._calls.get(function, ())
+                if self._means(caller_path, function, path)
+            ]
+            registrars.append(Registrar(path, function, bool(callers)))
+            pending += [caller for caller in dict.fromkeys(callers) if caller not in found]
+            found |= dict.fromkeys(callers)
+        return tuple(registrars)
 
     def _means(self, caller_path: str, function: str, path: str) -> bool:
         """Several files may each have a function of one name. A call means the nearest."""

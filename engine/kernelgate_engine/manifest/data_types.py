@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from kernelgate_engine.cpp.limits import NotUnderstood
-from kernelgate_engine.cpp.values import Type, Value
+from kernelgate_engine.cpp.values import Type, Unknown, Value
 
 _ELEMENTS = {
     **{name: name for name in ("float", "double", "bool", "string")},
@@ -35,7 +35,9 @@ def element_named(name: str) -> str | None:
 def element(kind: Value) -> str:
     if isinstance(kind, Type) and (name := element_named(kind.name)):
         return name
-    raise NotUnderstood(f"`{kind.name if isinstance(kind, Type) else kind}` is not a tensor's element type")
+    if isinstance(kind, Type):
+        raise NotUnderstood(f"`{kind.name}` is not a tensor's element type")
+    raise NotUnderstood(kind.reason if isinstance(kind, Unknown) else "a type is needed here")
 
 
 def container(kind: Value) -> str:

@@ -54,6 +54,7 @@ def link(
         tuple(chain.from_iterable(each.undefined for each in linked)),
         tuple(reference for parts in files.values() for reference in parts.hash_references),
         (*unread, *(each for parts in files.values() for each in parts.unread)),
+        calls.registrars(files),
     )
 
 

@@ -108,6 +108,15 @@ class Unread(Record, frozen=True):
     """With `provider`, what it would register. Each is empty where it is not known."""
 
 
+class Registrar(Record, frozen=True):
+    """A function that registers kernels, itself or through others."""
+
+    path: str
+    function: str
+    is_called: bool
+    """By code in sight. Its kernels count either way, since a provider's factory may be out of sight."""
+
+
 class Manifest(Record, frozen=True):
     kernels: tuple[Kernel, ...] = ()
     """Defined, in a table, and in the build."""
@@ -118,3 +127,4 @@ class Manifest(Record, frozen=True):
     undefined: tuple[UndefinedRow, ...] = ()
     hash_references: tuple[HashReference, ...] = ()
     unread: tuple[Unread, ...] = ()
+    registrars: tuple[Registrar, ...] = ()

@@ -1,8 +1,10 @@
+import re
 from collections.abc import Iterator
 
 from kernelgate_config.profiles import MXNET, ONNX_RUNTIME
 from kernelgate_engine.changes import identity
-from kernelgate_engine.manifest.records import Kernel, Place, Unread
+from kernelgate_engine.cpp.program import COMPILED, INCLUDED
+from kernelgate_engine.manifest.records import Kernel, Place, Registrar, Unread
 from kernelgate_engine.report.records import Cause, Change, Finding
 from kernelgate_engine.report.wording import listed, provider_name, schema_names, type_names
 from kernelgate_engine.rules.framework import Comparison, Rule
@@ -19,12 +21,37 @@ def compare(comparison: Comparison) -> Iterator[Finding | Unread]:
 
         yield from removals(comparison, rule)
         return
+    yield from _no_longer_called(comparison)
     for change in comparison.changes:
         if (old := change.old) and not comparison.may_hide(old.provider, old.op):
             if doubt := schema_doubt(comparison.base, old):
                 yield doubt
             else:
                 yield from _judge(comparison, change, old)
+
+
+def _no_longer_called(comparison: Comparison) -> Iterator[Finding]:
+    head = comparison.head
+    called = {(each.path, each.function) for each in comparison.base.manifest.registrars if each.is_called}
+    for each in head.manifest.registrars:
+        if each.is_called or (each.path, each.function) not in called or _may_be_called(comparison, each):
+            continue
+        line = head.tree.text(each.path).partition(f"{each.function}(")[0].count("\n") + 1
+        message = (
+            f"Nothing calls `{each.function}` any more, so its kernels are not registered. "
+            "Call it again, or remove it if the loss is meant."
+        )
+        yield rule.at(Place(each.path, line), message, key=f"{each.path} {each.function}")
+
+
+def _may_be_called(comparison: Comparison, registrar: Registrar) -> bool:
+    """The change may have moved the call out of the reader's sight, or made it through a pointer."""
+    use = re.compile(rf"^(?!\s*(?://|/?\*|[\w:]*Status\b|void\b|static\b)).*\b{registrar.function}\b", re.M)
+    tree = comparison.head.tree
+    sources = [
+        path for path in comparison.changed_paths if path in tree and path.endswith(COMPILED + INCLUDED)
+    ]
+    return any(use.search(tree.text(path)) for path in sources)
 
 
 def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Finding]:

@@ -42,6 +42,22 @@ void RegisterAbs(KernelRegistry& registry) {{ registry.Register(AbsInfo()); regi
     assert [each.reason for each in manifest.unread] == ["what it registers is not understood"]
 
 
+def test_a_generic_lambda_called_with_a_tag():
+    source = f"""void RegisterRange(KernelRegistry& registry) {{
+  auto add = [&](auto tag) {{
+    using T = decltype(tag);
+    registry.Register({{KernelDefBuilder().SetName("Range"){CHAIN}
+                           .TypeConstraint("T", DataTypeImpl::GetTensorType<T>()).Build(), nullptr}});
+  }};
+  add(float{{}});
+  add(int32_t{{}});
+}}"""
+    assert [each.type_token for each in manifest_of({f"{FOLDER}/range.cc": source}).kernels] == [
+        "float",
+        "int32",
+    ]
+
+
 def test_loops_over_structs():
     source = f"""struct Range {{ int first; std::optional<int> last; }};
 void RegisterOne(KernelRegistry& registry, const char* op, std::initializer_list<Range> ranges) {{
