@@ -58,10 +58,10 @@ class Probes(list[Probe]):
     def add(self, subject: str, **traits: Any) -> Callable[[Callable[[Bench], None]], None]:
         return lambda run: self.append(Probe(self.name, subject, run, **traits))
 
-    def each(self, cases: Mapping[str, Case]) -> Callable[[Callable[[Bench, Case], None]], None]:
+    def each(self, cases: Mapping[str, object]) -> Callable[[Callable[[Bench, Any], None]], None]:
         """One probe for each subject, which is given its case."""
 
-        def add(run: Callable[[Bench, Case], None]) -> None:
+        def add(run: Callable[[Bench, Any], None]) -> None:
             self.extend(self.of(subject, run, case) for subject, case in cases.items())
 
         return add

@@ -23,7 +23,7 @@ PROBES = Probes("ortmodule")
 
 
 class Structured(Mixed):
-    def forward(self, batch: Any, shift: Any = None, factor: float = 1.0) -> Any:  # type: ignore[override]
+    def forward(self, batch: Any, shift: Any = None, factor: float = 1.0) -> Any:
         hidden = self.hidden(batch["x"], *batch["rest"])
         scores = self.scores(hidden) * factor + shift
         return {"scores": scores, "more": (hidden * 2, scores.argmax(dim=1))}
@@ -37,7 +37,7 @@ def structures(_: Bench) -> None:
         outputs = model({"x": x.requires_grad_(), "rest": rest}, factor=2.0 + step, shift=shift)
         named = {"scores": outputs["scores"], "hidden": outputs["more"][0], "best": outputs["more"][1]}
         if model.training:
-            sum(named[name].square().sum() for name in used.split()).backward()  # type: ignore[attr-defined]
+            torch.stack([named[name].square().sum() for name in used.split()]).sum().backward()
         return named | {"the gradient of `x`": x.grad, "the gradient of `shift`": shift.grad}
 
     plain, wrapped = pair = twins(Structured())
