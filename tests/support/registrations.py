@@ -8,10 +8,16 @@ from kernelgate_engine.policy import read_policy
 from kernelgate_engine.report.grouping import grouped
 from kernelgate_engine.review import judge, lint_snapshot
 from kernelgate_engine.snapshot import Snapshot
-from tests.support.runtime_tree import KERNELS, TABLE, row, runtime_tree, table
+from tests.support.runtime_tree import FRAMEWORK, KERNELS, TABLE, row, runtime_tree, table
 
 POLICY = ".github/kernelgate.yml"
 ALL_TYPES = "DataTypeImpl::AllTensorTypes()"
+NHWC_SCHEMAS = """
+void RegisterContribSchemas() {
+  ONNX_OPERATOR_SCHEMA(Conv).SetDomain("com.ms.internal.nhwc").SinceVersion(11)
+      .Input(0, "X", "", "T").Output(0, "Y", "", "T").TypeConstraint("T", {"tensor(float)"}, "");
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,14 @@ def sources(*registrations, onnx="1.18.0", path=KERNELS):
         path: include + "".join(f"{each.definition}\n" for each in registrations),
         TABLE: include + table(*(line for each in registrations for line in each.rows)),
     }
+
+
+def with_nhwc(*kernels):
+    """Adds the domains `kNhwc`, which has a schema for Conv-11, and `kFused`."""
+    files = sources(*kernels) | {"onnxruntime/core/graph/contrib_ops/contrib_defs.cc": NHWC_SCHEMAS}
+    constants = "include/onnxruntime/core/graph/constants.h"
+    more = 'const char* kNhwc = "com.ms.internal.nhwc";\nconst char* kFused = "xnnpack";\n'
+    return files | {constants: FRAMEWORK[constants] + more}
 
 
 def snapshot(content, policy=None):

@@ -9,7 +9,12 @@ from kernelgate_engine.report.records import Cause, Change, Finding
 from kernelgate_engine.report.wording import listed, provider_name, schema_names, type_names
 from kernelgate_engine.rules.framework import Comparison, Rule
 from kernelgate_engine.rules.framework.coverage import Loss, loss
-from kernelgate_engine.rules.framework.matching import matched_schemas, schema_doubt, takes_a_valid_node
+from kernelgate_engine.rules.framework.matching import (
+    are_twin_domains,
+    matched_schemas,
+    schema_doubt,
+    takes_a_valid_node,
+)
 from kernelgate_engine.schemas.records import Schema
 
 Losses = list[tuple[Schema, Loss]]
@@ -82,7 +87,7 @@ def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Find
 
 
 def _losses(comparison: Comparison, old: Kernel, kernels: list[Kernel]) -> Losses:
-    heirs = [each for each in kernels if (each.provider, each.domain) == (old.provider, old.domain)]
+    heirs = [each for each in kernels if _may_inherit(comparison, old, each)]
     now = {schema.since: schema for schema in matched_schemas(comparison.head, old)}
     return [
         (schema, lost)
@@ -90,6 +95,14 @@ def _losses(comparison: Comparison, old: Kernel, kernels: list[Kernel]) -> Losse
         if takes_a_valid_node(old, schema)
         and (lost := loss(old, schema, heirs, now.get(schema.since, schema)))
     ]
+
+
+def _may_inherit(comparison: Comparison, old: Kernel, kernel: Kernel) -> bool:
+    """A kernel may move to the other layout. One that was there all along is no replacement."""
+    if kernel.provider != old.provider or kernel.domain == old.domain:
+        return kernel.provider == old.provider
+    before = comparison.base.operator(old.op).registered
+    return are_twin_domains(old.domain, kernel.domain) and identity(kernel) not in map(identity, before)
 
 
 def _lost(losses: Losses) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from kernelgate_engine.report.grouping import grouped
-from tests.support.registrations import Registration, check, found, kernel, said, sources
+from tests.support.registrations import Registration, check, found, kernel, said, sources, with_nhwc
 from tests.support.runtime_tree import KERNELS
 
 RULE = "support-removed"
@@ -88,6 +88,12 @@ def test_pairings_that_two_lists_only_implied_are_a_warning():
     before = [kernel("Pow", 15, T="float double", T1="float double")]
     after = [kernel("Pow", 15, typed=each, T=each, T1=each) for each in ("float", "double")]
     assert [each.severity for each in found(RULE, check(before, after))] == ["warning"]
+
+
+def test_a_kernel_may_move_to_the_nhwc_domain_but_an_old_twin_replaces_nothing():
+    plain, nhwc = kernel("Conv", 11, 21), kernel("Conv", 11, 21, domain="kNhwc")
+    assert found(RULE, check(with_nhwc(plain), with_nhwc(nhwc))) == []
+    assert len(found(RULE, check(with_nhwc(plain, nhwc), with_nhwc(nhwc)))) == 1
 
 
 def test_a_removed_row_points_at_the_definition_that_is_left():

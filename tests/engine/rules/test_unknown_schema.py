@@ -1,7 +1,6 @@
 import pytest
 
-from tests.support.registrations import found, kernel, lint, said, sources
-from tests.support.runtime_tree import FRAMEWORK
+from tests.support.registrations import found, kernel, lint, said, sources, with_nhwc
 
 RULE = "unknown-schema"
 
@@ -59,28 +58,13 @@ def test_a_provider_may_be_ahead_of_the_cpu_when_the_pin_names_no_release():
     assert [each.op for each in found(RULE, lint(files))] == ["Abs"]
 
 
-OWN_SCHEMAS = """
-void RegisterContribSchemas() {
-  ONNX_OPERATOR_SCHEMA(Conv).SetDomain("com.ms.internal.nhwc").SinceVersion(11)
-      .Input(0, "X", "", "T").Output(0, "Y", "", "T").TypeConstraint("T", {"tensor(float)"}, "");
-}
-"""
-
-
-def with_own_schemas(*kernels):
-    files = sources(*kernels) | {"onnxruntime/core/graph/contrib_ops/contrib_defs.cc": OWN_SCHEMAS}
-    constants = "include/onnxruntime/core/graph/constants.h"
-    more = 'const char* kNhwc = "com.ms.internal.nhwc";\nconst char* kFused = "xnnpack";\n'
-    return files | {constants: FRAMEWORK[constants] + more}
-
-
 def test_the_trees_own_schemas_count_and_those_made_at_run_time_are_not_judged():
     kernels = kernel("Conv", 11, 21, domain="kNhwc"), kernel("QLinearSoftmax", 1, domain="kFused")
-    assert found(RULE, lint(with_own_schemas(*kernels))) == []
+    assert found(RULE, lint(with_nhwc(*kernels))) == []
 
 
 def test_an_nhwc_kernel_needs_a_copy_of_its_schema_but_not_of_every_version():
-    report = lint(with_own_schemas(kernel("Conv", 22, domain="kNhwc"), kernel("LRN", 13, domain="kNhwc")))
+    report = lint(with_nhwc(kernel("Conv", 22, domain="kNhwc"), kernel("LRN", 13, domain="kNhwc")))
     assert {each.op: each.severity for each in found(RULE, report)} == {"LRN": "error", "Conv": "warning"}
 
 

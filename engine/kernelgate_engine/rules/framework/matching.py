@@ -11,6 +11,11 @@ from kernelgate_engine.snapshot import Snapshot
 _ORIGINAL_DOMAINS = {"com.ms.internal.nhwc": (ONNX_DOMAIN, "com.microsoft")}
 
 
+def are_twin_domains(first: str, second: str) -> bool:
+    """The layout transformer moves a model's nodes from one to the other."""
+    return first in _ORIGINAL_DOMAINS.get(second, ()) or second in _ORIGINAL_DOMAINS.get(first, ())
+
+
 def last_version(kernel: Kernel) -> int:
     """`N+` takes only nodes whose schema dates from opset N. It says nothing of later schemas."""
     return kernel.since if kernel.until is None else kernel.until

@@ -1,0 +1,52 @@
+"""Real faults: `lint` must find each before its fix, and fewer of it after."""
+
+from pathlib import Path
+
+import click
+import msgspec
+
+from benchmarks.conformance.outcome import clone
+from kernelgate_engine.cache import Cache
+from kernelgate_engine.report.wording import provider_name
+from kernelgate_engine.review import lint
+from kernelgate_engine.source.repository import Repository
+
+
+class Fault(msgspec.Struct, frozen=True):
+    rules: list[str]
+    provider: str
+    op: str
+    fix: str
+    domain: str = "ai.onnx"
+    broken: str = ""
+    """By default, the fix's parent."""
+
+
+def count(repository: Repository, revision: str, fault: Fault) -> list[int]:
+    wanted = fault.provider, fault.domain, fault.op
+    findings = lint(repository, revision, Cache.default()).findings
+    found = [each.rule for each in findings if (each.provider, each.domain, each.op) == wanted]
+    return [found.count(rule) for rule in fault.rules]
+
+
+@click.command(help=__doc__)
+@click.argument("cases", type=click.Path(path_type=Path), default=Path(__file__).with_name("faults.json"))
+def main(cases: Path) -> None:
+    faults = msgspec.json.decode(cases.read_bytes(), type=list[Fault])
+    caught = 0
+    for fault in faults:
+        with Repository(clone("ORT_REPO")) as repository:
+            before = count(repository, fault.broken or f"{fault.fix}^", fault)
+            after = count(repository, fault.fix, fault)
+        is_caught = all(now < then for then, now in zip(before, after, strict=True))
+        caught += is_caught
+        click.echo(
+            f"{'ok' if is_caught else 'MISS':4} {fault.fix[:10]} {provider_name(fault.provider)} {fault.op}: "
+            f"{', '.join(fault.rules)} {before} -> {after}"
+        )
+    click.echo(f"{caught} of {len(faults)} faults found")
+    raise SystemExit(caught < len(faults))
+
+
+if __name__ == "__main__":
+    main()
