@@ -41,14 +41,14 @@ def pinned_schemas(tree: Tree, pin: Pin, standard: Standard) -> Iterator[Schema]
     kept = {(op, int(since)) for op, since in _UNDEPRECATED.findall(patch)} if "Deprecate" in patch else ()
     for schema in standard.schemas:
         if schema.since <= pin.opsets.get(schema.domain, schema.since):
-            is_kept = schema.deprecated and (schema.op, schema.since) in kept
-            yield (
-                replace(schema, deprecated=False) if is_kept else _as_it_was(schema, pin.opsets[ONNX_DOMAIN])
-            )
+            if schema.deprecated and (schema.op, schema.since) in kept:
+                yield replace(schema, deprecated=False)
+            else:
+                yield _as_it_was(schema, pin.opsets[ONNX_DOMAIN])
 
 
 def _as_it_was(schema: Schema, opset: int) -> Schema:
-    """ONNX has changed three schemas without giving them a new version."""
+    """ONNX has changed these without giving them a new version."""
     if schema.op == "GroupNormalization" and opset < 23:
         return replace(schema, deprecated=False)
     if schema.op == "GridSample" and opset < 18:

@@ -56,8 +56,9 @@ def _ask_package() -> Standard:
 
 
 def _schema(schema: "OpSchema") -> Schema:
+    options = {getattr(schema.FormalParameterOption, name): option for name, option in OPTIONS.items()}
     inputs, outputs = (
-        tuple(Parameter(each.name, type_string(each.type_str), OPTIONS[each.option.name]) for each in side)
+        tuple(Parameter(each.name, type_string(each.type_str), options[each.option]) for each in side)
         for side in (schema.inputs, schema.outputs)
     )
     type_parameters = tuple(
