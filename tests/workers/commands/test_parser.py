@@ -94,6 +94,12 @@ def test_a_longer_word_is_not_a_command(words):
         command_named(words)
 
 
+@pytest.mark.parametrize("filler", ["\r ", "` ", ">", "a <!--", "- ", "["])
+def test_the_longest_comment_is_read(filler):
+    comment = filler * (65_000 // len(filler)) + "\n\n/kernelgate help"
+    assert addressed_lines(comment) == [Line("", "help")]
+
+
 def test_each_example_is_a_use_of_its_command():
     for command in all_commands():
         assert command_named(command.example or command.name)[0] is command

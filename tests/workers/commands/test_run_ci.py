@@ -46,6 +46,7 @@ def test_an_unknown_job_is_named_with_the_known_ones(pull, say):
     answer = say(pull, "author", "/kernelgate run ci [docs, windows gpu]")
     assert "Unknown job: `windows gpu`" in answer
     assert "`docs` and `ruff`" in answer
+    assert "over 2,000 characters" in say(pull, "author", "/kernelgate run ci " + "docs, " * 400)
     assert "Name the jobs" in say(pull, "author", "/kernelgate run ci")
     assert started(pull) == []
 

@@ -16,6 +16,7 @@ from kernelgate_workers.queue.failures import can_pass, cause_of
 _ALL = "all"
 _MOST_NAMES = 60
 _LONGEST_NAME = 200
+_LONGEST_LIST = 2000
 
 
 def known_jobs(github: Client, policy: Policy, head_sha: str) -> list[str]:
@@ -42,6 +43,8 @@ def run(call: Call) -> str:
 
 
 def _names_asked_for(typed: str, workflows: Sequence[Workflow], jenkins: Sequence[JenkinsJob]) -> set[str]:
+    if len(typed) > _LONGEST_LIST:
+        raise Refusal(f"The list of jobs is over {_LONGEST_LIST:,} characters. Name a workflow, or `all`.")
     known = _job_names(workflows, jenkins)
     aliases = [name for workflow in workflows for job in workflow.jobs for name in workflow.names_of(job)]
     names, unknown = split_names(typed, [_ALL, *known, *aliases])

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 _ADDRESS = r"[^\S\n]*(?:/kernelgate|@(?P<mention>[a-z0-9][\w-]*)(?:\[bot\])?)"
-_ANY_ADDRESS = re.compile(rf"(?:^|\r){_ADDRESS}", re.IGNORECASE | re.MULTILINE)
+_ANY_ADDRESS = re.compile(rf"^{_ADDRESS}", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(rf"{_ADDRESS}[:,]?(?:\s+(?P<words>.*))?", re.IGNORECASE)
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|samp|tt)\b", re.IGNORECASE)
 # Emphasis and links stay as they were typed, since an argument may hold `_` or `[`.
@@ -23,7 +23,7 @@ class Line(NamedTuple):
 
 def addressed_lines(comment: str) -> list[Line]:
     """Each line that starts with the slash or a mention, once."""
-    comment = comment.removeprefix("\ufeff")
+    comment = re.sub("\r\n?", "\n", comment.removeprefix("\ufeff"))
     if not _ANY_ADDRESS.search(comment):
         return []
     matches = filter(None, map(_COMMAND.fullmatch, _own_lines(_MARKDOWN.parse(comment))))
