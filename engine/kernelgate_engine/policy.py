@@ -19,7 +19,7 @@ def read_policy(tree: Tree) -> Policy:
         content = tree.read(present[0], MAX_POLICY_BYTES)
     except Unreadable as error:
         raise KernelgateError(str(error)) from None
-    text = as_text(content)
+    text = as_text(content).replace("\xa0", " ")  # As pasted from a web page.
     # YAML is slow to import, and the policy that `init` writes is all comments.
     if all(line.strip()[:1] in ("", "#") for line in text.splitlines()):
         return Policy()

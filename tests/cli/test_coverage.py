@@ -15,6 +15,7 @@ KERNELS = (
     Op("Mul", 14),
     Op("HardSigmoid", 6),
     Op("Mul", 14, provider="Cuda"),
+    Op("MemcpyToHost", 1, provider="Dml"),
 )
 
 
@@ -65,3 +66,8 @@ def test_wrong_use_is_told_plainly(run):
     cut, unknown = run(unary("Abs")[:-9]), run(unary("Abs"), "--provider", "TPU")
     assert cut.exit_code == 2 and "cut short" in cut.stderr
     assert unknown.exit_code == 2 and "it has CPU, CUDA" in unknown.stderr
+
+
+def test_a_provider_that_compiles_graphs_cannot_be_told(run):
+    result = run(unary("Abs"), "--provider", "dml")
+    assert result.exit_code == 3 and "compiles graphs" in result.stderr

@@ -37,7 +37,7 @@ def read_saved(tree: Tree, path: str) -> SavedText:
     if path not in tree:
         return SavedText(path, None, "")
     content = tree.read(path, MAX_EXPECTED_BYTES)
-    text = as_text(content)
+    text = as_text(content).replace("\r", "\n")
     if "\0" in text:
         return SavedText(path, content, "", Damage(1, "is not saved as UTF-8 text"))
     if any(sign in text for sign in ("<<<<<<<", "=======", ">>>>>>>")) and (marker := _MARKER.search(text)):

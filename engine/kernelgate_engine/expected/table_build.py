@@ -19,7 +19,7 @@ _FLAG_BY_OPTION = {
     "USE_INT4_KV_CACHE": "USE_INT4_KV_CACHE",
 }
 # What the pinned package's header sets. The later ones are as new as any condition asks for.
-_TARGET_BY_DIRECTML = {"1.11": 0x6000, "1.12": 0x6100, "1.13": 0x6200}
+_TARGET_BY_DIRECTML = {"1.11": 0x6000, "1.12": 0x6100, "1.13": 0x6200, "1.14": 0x6300}
 _DIRECTML_PACKAGE = re.compile(r"/Microsoft\.AI\.DirectML\.(\d+\.\d+)")
 _OPTION = re.compile(rf'option\(onnxruntime_({"|".join(_FLAG_BY_OPTION)})\s+"[^"\n]*"\s+(ON|OFF)')
 _PROVIDERS = re.compile(r"""gen_opkernel_doc\.py[^\]]{0,400}?--providers["'],([^\]]{0,400})""")

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import msgspec
 
-from kernelgate_config.errors import KernelgateError
+from kernelgate_config.errors import Incomplete, KernelgateError
 from kernelgate_engine.models.lookup import Lookup, Status, Support
 from kernelgate_engine.models.reader import read_own_file
 from kernelgate_engine.models.records import Node
 from kernelgate_engine.report.records import Verdict
+from kernelgate_engine.report.wording import provider_name
 from kernelgate_engine.snapshot import Snapshot
 
 # ONNX's functions call one another, but never this deep.
@@ -37,6 +38,12 @@ class Coverage(msgspec.Struct, frozen=True):
 
 
 def coverage(file: Path, snapshot: Snapshot, provider: str) -> Coverage:
+    ops = {kernel.op for kernel in snapshot.manifest.kernels if kernel.provider == provider}
+    if ops and all(op.startswith("Memcpy") for op in ops):
+        raise Incomplete(
+            f"{provider_name(provider)} registers kernels only for copying. It compiles graphs, and chooses "
+            "its nodes at run time, so the source does not tell"
+        )
     model = read_own_file(file)
     if model.unparsed:
         raise KernelgateError(f"cannot read {file}: {model.unparsed}")

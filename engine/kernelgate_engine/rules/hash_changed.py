@@ -77,16 +77,16 @@ def _about_kernel(change: Comparison, old: Kernel, after: SavedHashes) -> Findin
     return rule.about(
         old,
         f"The hash of {kernel_name(old)} changes, so `.ort` models that were saved with the old one no "
-        f"longer load. Add the first line below to `{TABLE}`{table}.{_how_to_pin(new) if calls else ''}",
+        f"longer load. Add the `{{old, new}}` entry to `{TABLE}`{table}.{_how_to_pin(new) if calls else ''}",
         place=Place(new.path, new.line),
         snippet="\n".join([f"{{{old.hash}ULL, {new.hash}ULL}},  // {comment}", *calls]),
     )
 
 
 def _how_to_pin(new: Kernel) -> str:
-    where = "in place of the builder's own" if new.hash_constraints else "to the kernel's builder"
+    where = "in place of the builder's own" if new.hash_constraints else "on the kernel's builder"
     in_macro = " (in a shared macro, with its type parameter)" if new.type_token else ""
-    return f" Or keep the old hash: add the rest {where}{in_macro}."
+    return f" Or keep the old hash: put the `FixedTypeConstraintForHash` calls {where}{in_macro}."
 
 
 def _misdirected(old: Kernel, new: Kernel | None, entry: HashReference, target: Kernel) -> Finding:

@@ -55,10 +55,10 @@ def _ops_in_question(scope: Scope, table: KernelTable) -> frozenset[str] | None:
     if other.providers != table.providers or other.damage or table.damage:
         return None
     ours, theirs = (
-        {(key, block.parameters, *block.rows) for key, block in parse_blocks(each.saved.text).items()}
+        {(key, block.text(key.op)) for key, block in parse_blocks(each.saved.text).items()}
         for each in (table, other)
     )
-    return scope.ops | {key.op for key, *_ in ours ^ theirs}
+    return scope.ops | {key.op for key, _ in ours ^ theirs}
 
 
 def _finding(drift: Drift) -> Finding:

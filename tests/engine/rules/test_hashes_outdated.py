@@ -73,6 +73,7 @@ def test_old_drift_blocks_only_a_change_that_adds_to_it(record, path):
     [
         lambda content: content.replace(b"\n", b"\r\n"),
         lambda content: b"\xef\xbb\xbf" + content,
+        lambda content: content.replace(b"\n", b"\r"),
         lambda content: content.rstrip(),
         lambda content: content.replace(b"\n", b" \n\t"),
     ],
