@@ -5,7 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, case, delete, exists, func, literal_column, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    literal_column,
+    select,
+    update,
+)
 
 from kernelgate_bot.store.counters import Counters
 from kernelgate_bot.store.database import Database, as_record
@@ -48,6 +59,12 @@ _SUMMARY = select(
     func.coalesce(_JOB_ERROR, deliveries.c.error).label("error"),
 )
 _PENDING = deliveries.c.state == "pending"
+# These run for each delivery, and building a statement costs more than running it.
+_NAME = bindparam("name", type_=deliveries.c.id.type)
+_OLDEST = select(deliveries.c.id).where(_PENDING).order_by(deliveries.c.position).limit(bindparam("most"))
+_CONTENT = select(deliveries).where(deliveries.c.id == _NAME)
+_MARK = update(deliveries).where(deliveries.c.id == _NAME, _PENDING)
+_UNLINK = delete(delivery_jobs).where(delivery_jobs.c.delivery_id == _NAME).returning(delivery_jobs.c.job_id)
 
 
 class Deliveries:
@@ -74,8 +91,7 @@ class Deliveries:
 
     def pending(self, limit: int) -> Iterator[Delivery]:
         """Oldest first, with one body in memory at a time."""
-        oldest = select(deliveries.c.id).where(_PENDING).order_by(deliveries.c.position).limit(limit)
-        for row in self._database.rows(oldest):
+        for row in self._database.rows(_OLDEST, {"most": limit}):
             if delivery := self.content(row.id):
                 yield delivery
 
@@ -89,8 +105,8 @@ class Deliveries:
             self._database.lock(connection, "routing")
             for routed in batch:
                 state = "dead" if routed.error else "routed" if routed.requests else "ignored"
-                mark = update(deliveries).where(deliveries.c.id == routed.id, _PENDING)
-                if connection.execute(mark.values(state=state, error=routed.error)).rowcount:
+                marked = {"name": routed.id, "state": state, "error": routed.error}
+                if connection.execute(_MARK, marked).rowcount:
                     self._forget_earlier_run(connection, routed.id)
                     for request in routed.requests:
                         self._jobs.add_in(connection, request, routed.id)
@@ -107,7 +123,7 @@ class Deliveries:
         return as_record(StoredDelivery, rows[0]) if rows else None
 
     def content(self, delivery_id: str) -> Delivery | None:
-        rows = self._database.rows(select(deliveries).where(deliveries.c.id == delivery_id))
+        rows = self._database.rows(_CONTENT, {"name": delivery_id})
         return as_record(Delivery, rows[0]) if rows else None
 
     def listed(self, state: str | None = None, limit: int | None = None) -> list[StoredDelivery]:
@@ -118,7 +134,6 @@ class Deliveries:
 
     @staticmethod
     def _forget_earlier_run(connection: Connection, delivery_id: str) -> None:
-        links = delete(delivery_jobs).where(delivery_jobs.c.delivery_id == delivery_id)
-        if earlier := connection.scalars(links.returning(delivery_jobs.c.job_id)).all():
+        if earlier := connection.scalars(_UNLINK, {"name": delivery_id}).all():
             dead = update(jobs).where(jobs.c.id.in_(earlier), jobs.c.state == "dead")
             connection.execute(dead.values(state="replayed"))
