@@ -46,7 +46,7 @@ def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> b
     if SEED not in code:
         others = ((other, other.code()) for other in site.in_other_builds())
         site, code = next((each for each in others if SEED in each[1]), (site, code))
-    listed = False
+    listed, defined = False, ""
     for use in _USE.finditer(code):
         class_name = unmarked(use[1])
         if class_name == "void" or (use[3] == ";" and "template" in code):
@@ -56,6 +56,9 @@ def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> b
             raise NotUnderstood(f"the macro `{words(class_name or SEED)[0]}` is not defined here")
         if use[3] == "{":
             _define(site, class_name, _builder(site, code, use, interpreter), parts)
+            defined = class_name
+        elif class_name == defined and _self_registering_flag(site):
+            continue  # It hands itself to the plugin's collector, which is no row of the ordinary build.
         elif use[3] != ";" or site.name != SEED:
             _list(site, class_name, interpreter, parts)
             listed = use[2] is None

@@ -18,9 +18,7 @@ def find(scope: Scope) -> Iterator[Finding]:
 
 def _mismatches(kernel: Kernel, typed: list[Kernel]) -> Iterator[Finding]:
     for position, named in enumerate(kernel.token_types):
-        carriers = _carriers(kernel, position, typed)
-        if not any(_holds(constraint, named) for constraint in carriers or kernel.constraints):
-            constraint = (carriers or _unexplained(kernel))[0]
+        if constraint := _culprit(kernel, position, typed):
             yield rule.about(
                 kernel,
                 f"{kernel_name(kernel)} is registered for {short_type(named)}, but binds "
@@ -37,36 +35,36 @@ def _holds(constraint: Constraint, named: str) -> bool:
     return named in constraint.types or any(element in re.split(r"\W", each) for each in constraint.types)
 
 
-def _carriers(kernel: Kernel, position: int, typed: list[Kernel]) -> list[Constraint]:
-    """The constraints that follow the type in all the range's other kernels.
-
-    Another constraint, such as one on int64 indices, may hold the type by chance.
-    """
+def _culprit(kernel: Kernel, position: int, typed: list[Kernel]) -> Constraint | None:
+    named = kernel.token_types[position]
     siblings = [
         each
         for each in typed
         if (each.since, len(each.token_types)) == (kernel.since, len(kernel.token_types))
-        and each.token_types[position] != kernel.token_types[position]
+        and each.token_types[position] != named
     ]
-    if not siblings:
-        return []
-    following = [
-        {
-            constraint.name
-            for constraint in each.constraints
-            if constraint.types == (each.token_types[position],)
-        }
-        for each in siblings
+    # Siblings show which constraints follow the type. Another, as on int64 indices, may hold it by chance.
+    carriers = [
+        constraint
+        for constraint in kernel.constraints
+        if siblings and all(_binds(each, constraint.name, each.token_types[position]) for each in siblings)
     ]
-    return [each for each in kernel.constraints if all(each.name in names for names in following)]
+    suspects = carriers or sorted(kernel.constraints, key=lambda each: _is_explained(kernel, each))
+    astray = [each for each in suspects if not _holds(each, named)]
+    if len(astray) == len(suspects):
+        return astray[0]
+    if carriers and len(siblings) > 1 and len(kernel.token_types) == 1:
+        # Kernels for half precision often keep a second parameter in float.
+        return next((each for each in astray if not _holds(each, "tensor(float)")), None)
+    return None
 
 
-def _unexplained(kernel: Kernel) -> list[Constraint]:
-    """The likeliest culprit first: a single type that the kernel is not registered for."""
-    return sorted(
-        kernel.constraints,
-        key=lambda each: (len(each.types) != 1, any(_holds(each, named) for named in kernel.token_types)),
-    )
+def _binds(kernel: Kernel, name: str, only_type: str) -> bool:
+    return any((each.name, each.types) == (name, (only_type,)) for each in kernel.constraints)
+
+
+def _is_explained(kernel: Kernel, constraint: Constraint) -> bool:
+    return len(constraint.types) != 1 or any(_holds(constraint, named) for named in kernel.token_types)
 
 
 rule = Rule(

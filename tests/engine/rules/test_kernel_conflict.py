@@ -63,3 +63,14 @@ def test_a_change_is_shown_the_kernel_that_it_brings(new):
     kernels = [kernel("Tile", 6, 13), kernel("Tile", 13)]
     [finding] = found(RULE, check([kernels[1 - new]], kernels))
     assert finding.line == 2 + new
+
+
+def test_a_plugin_kernel_that_collects_itself_is_no_second_row():
+    plugin = """#include "core/framework/op_kernel.h"
+        #define COLLECTED(op, since) ONNX_CPU_OPERATOR_KERNEL(op, since, KernelDefBuilder(), op) \\
+            static bool added = Add(&BuildKernelCreateInfo<ONNX_OPERATOR_KERNEL_CLASS_NAME( \\
+                kCpuExecutionProvider, kOnnxDomain, since, op)>);
+        COLLECTED(Tile, 13)
+        """
+    report = lint(sources(kernel("Tile", 13)) | {"onnxruntime/core/providers/cuda/plugin/tile.cc": plugin})
+    assert found(RULE, report) == []

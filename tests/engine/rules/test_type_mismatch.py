@@ -36,3 +36,10 @@ def test_a_constraint_that_holds_the_type_by_chance_hides_nothing():
     right = [kernel("TopK", 11, typed=each, T=each, I="int64_t") for each in ("float", "double")]
     wrong = kernel("TopK", 11, typed="int64_t", T="int32_t", I="int64_t")
     assert [each.type_token for each in found(RULE, lint([*right, wrong]))] == ["int64_t"]
+
+
+@pytest.mark.parametrize(("second", "findings"), [("float", 0), ("double", 1)])
+def test_a_second_constraint_follows_the_type_or_stays_in_float(second, findings):
+    right = [kernel("Pow", 15, typed=each, T=each, T1=each) for each in ("float", "double")]
+    half = kernel("Pow", 15, typed="MLFloat16", T="MLFloat16", T1=second)
+    assert len(found(RULE, lint([*right, half]))) == findings
