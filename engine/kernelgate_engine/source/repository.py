@@ -79,7 +79,6 @@ class Repository:
         commit = self.commit(revision)
         if commit not in self._trees:
             self._trees[commit] = Tree(self._entries(commit), self.blobs, commit)
-            self.blobs.expect_reads_from(commit)
         return self._trees[commit]
 
     def merged(self, ancestor: Tree, ours: Tree, theirs: Tree) -> Tree | None:
@@ -110,8 +109,8 @@ class Repository:
 
     def _entries(self, commit: str) -> dict[str, Entry]:
         if not self._trees:
-            rows = (row.partition("\t") for row in self._fields("ls-tree", "-r", "--full-tree", commit))
-            return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in rows}
+            rows = [row.split("\t", 1) for row in self._fields("ls-tree", "-r", "--full-tree", commit)]
+            return {path: Entry(head[:6], head[head.rfind(" ") + 1 :]) for head, path in rows}
         # A second revision differs from the first in a few files, so only those are listed.
         known, tree = next(iter(self._trees.items()))
         entries = dict(tree.entries)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+import msgspec
 
 from kernelgate_config.errors import Incomplete
 
@@ -24,7 +26,7 @@ class Unreadable(Incomplete):
         self.reason = reason
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True, gc=False):
     mode: str
     object_id: str
 
@@ -74,7 +76,11 @@ class Tree:
 
     def changed_since(self, base: Tree) -> list[str]:
         """Paths added, removed or edited."""
-        edited = [path for path, entry in self.entries.items() if base.entries.get(path) != entry]
+        edited = [
+            path
+            for path, entry in self.entries.items()
+            if (old := base.entries.get(path)) is not entry and old != entry
+        ]
         return sorted([*edited, *(path for path in base.entries if path not in self.entries)])
 
     def is_at_hand(self, path: str) -> bool:
