@@ -103,6 +103,6 @@ def _mounts(readable: Sequence[Path], scratch: Path | None) -> list[str]:
         for parent in reversed(path.parents[:-1]):
             mounts += ["--dir", str(parent)]
         mounts += [option, str(path)] if option == "--tmpfs" else [option, str(path), str(path)]
-    for path in (*private, "/dev", "/"):
-        mounts += ["--remount-ro", str(path)]
+    for sealed in (*private, "/dev", "/"):
+        mounts += ["--remount-ro", str(sealed)]
     return [*mounts, "--chdir", "/"]

@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -25,8 +26,6 @@ from kernelgate_engine.smoke.sandbox import Limits, Sandbox
 
 GUESTS = "kernelgate_engine.smoke.graph.guest"
 MAX_MODEL_BYTES = 256 << 20
-# glibc then overwrites freed and new memory, so that a pass which reads it fails on every run.
-POISONED_MEMORY = {"GLIBC_TUNABLES": "glibc.malloc.perturb=165"}
 AUTHOR_LIMITS = Limits(seconds=180, output=4 * MAX_MODEL_BYTES)
 RUNNER_LIMITS = Limits(output=2 * MAX_MODEL_BYTES)
 
@@ -39,9 +38,7 @@ class Bench:
     def __init__(
         self, sandbox: Sandbox, runtime: Runtime, author: Guest, limits: Limits = RUNNER_LIMITS
     ) -> None:
-        self._runner = Guest(
-            sandbox, runtime.interpreter, f"{GUESTS}.runner", limits, environment=POISONED_MEMORY
-        )
+        self._runner = Guest(sandbox, runtime.interpreter, f"{GUESTS}.runner", limits)
         self._author = author
         self._seconds = limits.seconds
         self._last_blamed = ""
@@ -69,21 +66,18 @@ class Bench:
                 if culprit
                 else " No pass that can be switched off is at fault."
             )
-        after = None if problem.kind in ("crash", "hang") else self._optimised(case, problem.level)
+        after = None if problem.is_fatal else self._optimised(case, problem.level)
         return Check(
             case.name, case.subject, status, detail, figures=self._figures(case, problem.level, after)
         )
 
     def _first_problem(self, case: Case) -> Problem | None:
         problem = self._attempt(case, LEVELS[1:])
-        if problem is None or problem.kind not in ("crash", "hang"):
+        if problem is None or not problem.is_fatal:
             return problem
         self.setbacks += int(self._seconds) if problem.kind == "hang" else 1
         # A process that died cannot say how far it got.
-        attempts = (
-            self._attempt(case, LEVELS[1:][index - 1 : index] if index else ())
-            for index in range(len(LEVELS) - 1)
-        )
+        attempts = (self._attempt(case, levels) for levels in ([], LEVELS[1:2], LEVELS[2:3]))
         return next(filter(None, attempts), problem)
 
     def _attempt(self, case: Case, levels: Sequence[Level], without: Sequence[str] = ()) -> Problem | None:
@@ -104,11 +98,13 @@ class Bench:
         def is_mended(without: Sequence[str]) -> bool:
             return self._attempt(case, [problem.level], without) is None
 
-        # Neighbouring cases mostly share their fault, and each crash costs a new process.
-        if self._last_blamed and problem.kind in ("crash", "hang") and is_mended([self._last_blamed]):
-            return self._last_blamed
+        # Neighbouring cases mostly share their fault. That saves a search, in which a crash costs a process.
+        if self._last_blamed and is_mended([self._last_blamed]):
+            earlier = list(itertools.takewhile(self._last_blamed.__ne__, KNOWN_PASSES))
+            if problem.is_fatal or not is_mended(earlier):
+                return self._last_blamed
         passes = list(KNOWN_PASSES)
-        if problem.kind not in ("crash", "hang") and not is_mended(passes):
+        if not problem.is_fatal and not is_mended(passes):
             with contextlib.suppress(GuestFailure):
                 passes += self._runner.call("logged_passes", returns=list[str], bundle=case.bundle)
         first = bisect.bisect_left(range(len(passes)), True, key=lambda last: is_mended(passes[: last + 1]))

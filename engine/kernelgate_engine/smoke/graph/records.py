@@ -52,6 +52,10 @@ class Problem(msgspec.Struct, frozen=True):
     confirmed: bool = False
     """`onnx.reference` agrees with the unoptimised run."""
 
+    @property
+    def is_fatal(self) -> bool:
+        return self.kind in ("crash", "hang")
+
 
 class Step(msgspec.Struct, frozen=True):
     """A node, as much of it as a picture shows."""

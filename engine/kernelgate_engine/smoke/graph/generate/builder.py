@@ -17,6 +17,8 @@ Operand = str | float | Sequence[int] | Array | None
 """A value's name, a scalar of the graph's type, a list of int64, a constant, or an input that is left out."""
 
 DIMENSIONS: tuple[Dimensions, ...] = ("static", "symbolic", "unnamed")
+# Seeding a generator is far quicker than making one.
+_RANDOM = np.random.RandomState()
 
 
 class Choice(NamedTuple):
@@ -33,7 +35,7 @@ class Builder:
         self.has_reference = True
         self.dimensions = DIMENSIONS
         self._picks = picks
-        self._random = np.random.RandomState(0)
+        _RANDOM.seed(0)
         self._nodes: list[Node] = []
         self._inputs: dict[str, Array] = {}
         self._constants: dict[str, Array] = {}
@@ -54,7 +56,7 @@ class Builder:
 
     def random(self, shape: Shape, dtype: str = "", spread: float = 1) -> Array:
         kind = np.dtype(dtype or self.type)
-        values = np.asarray(self._random.standard_normal(tuple(shape)) * spread)
+        values = np.asarray(_RANDOM.standard_normal(tuple(shape)) * spread)
         if kind.kind in "iu":
             values = np.sign(values) * np.ceil(np.abs(values) * 3)
             values = np.abs(values) if kind.kind == "u" else values

@@ -8,6 +8,7 @@ import pkgutil
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import NamedTuple, TypeVar
 
 from kernelgate_engine.smoke.graph.generate import families
@@ -19,7 +20,8 @@ T = TypeVar("T")
 Write = Callable[[Builder], str | Sequence[str]]
 Picks = dict[str, int]
 
-MOST_TWISTS = 60
+# A large graph has the most twists, and each of them costs the most.
+MOST_TWISTED_NODES = 900
 OPSETS = (17, 11, 19, 21, 23)
 FLOATS = ("float32", "float64", "float16")
 NUMBERS = (*FLOATS, "int32", "int64")
@@ -62,7 +64,9 @@ class Pattern:
             *self._sample(_departures(singles, "setting", "type"), self.pairs // 3),
         ]
         chosen = [built.variant for built in (*forms, *singles, *map(self._build, picks))]
-        chosen += self._sample(_twisted([first]), MOST_TWISTS) + self._sample(_twisted(others), self.twisted)
+        chosen += self._sample(
+            _twisted([first]), MOST_TWISTED_NODES // len(first.variant.draft.nodes)
+        ) + self._sample(_twisted(others), self.twisted)
         return list({variant.label: variant for variant in chosen}.values())
 
     def _forms(self, picks: Picks) -> Iterator[_Built]:
@@ -96,14 +100,16 @@ def pattern(
     return lambda write: Pattern(write, opsets, types, pairs, twisted)
 
 
-def all_patterns() -> dict[str, Pattern]:
-    modules = [
-        importlib.import_module(f"{families.__name__}.{module.name}")
-        for module in pkgutil.iter_modules(families.__path__)
-    ]
+def patterns_by_family() -> dict[ModuleType, list[Pattern]]:
+    names = (f"{families.__name__}.{module.name}" for module in pkgutil.iter_modules(families.__path__))
     return {
-        item.name: item for module in modules for item in vars(module).values() if isinstance(item, Pattern)
+        module: [item for item in vars(module).values() if isinstance(item, Pattern)]
+        for module in map(importlib.import_module, names)
     }
+
+
+def all_patterns() -> dict[str, Pattern]:
+    return {item.name: item for family in patterns_by_family().values() for item in family}
 
 
 def _departures(origins: Sequence[_Built], *kinds: str) -> list[Picks]:

@@ -2,6 +2,7 @@
 
 import base64
 import functools
+import gc
 import hashlib
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -29,9 +30,11 @@ __all__ = [
     "patterns",
 ]
 
-MAX_ATTRIBUTES_SHOWN = 80
+MAX_ATTRIBUTES_SHOWN = 120
 
 _patterns = functools.cache(all_patterns)
+# Or the collector would walk all of onnx again and again, while thousands of small graphs are made.
+gc.set_threshold(50_000)
 
 
 def patterns() -> list[str]:

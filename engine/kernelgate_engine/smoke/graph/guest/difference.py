@@ -28,9 +28,7 @@ def difference(actual: Any, expected: Any, tolerance: Tolerance) -> str | None:
     if actual is None or expected is None:
         return None if actual is expected else "is absent in only one of the two"
     if isinstance(actual, dict) and isinstance(expected, dict):
-        actual, expected = (
-            [list(map(str, each)), np.float32(list(each.values()))] for each in (actual, expected)
-        )  # type: ignore[arg-type]
+        actual, expected = ([list(map(str, each)), np.array([*each.values()])] for each in (actual, expected))
     if isinstance(actual, list) and isinstance(expected, list):
         if len(actual) != len(expected):
             return f"has {len(actual)} items instead of {len(expected)}"

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+from google.protobuf.message import DecodeError
 from onnx import external_data_helper
 
 from kernelgate_engine.smoke.graph.guest.reference import with_reference, without_reference

@@ -147,7 +147,7 @@ def blocked_pool(g: Builder) -> str:
 @pattern(opsets=(17, 19, 21), types=FLOATS[:1], pairs=60, twisted=6)
 def blocked_resize(g: Builder) -> str:
     y = _pointwise(g, g.input([1, 16, 3, 3]), 16, 16)
-    scales = g.vary("scales", [1, 1, 2, 2], [1, 1, 3, 1], [1, 1, 1.5, 2], [1, 2, 2, 2])
+    scales: list[float] = g.vary("scales", [1, 1, 2, 2], [1, 1, 3, 1], [1, 1, 1.5, 2], [1, 2, 2, 2])
     sizes = [int(size * scale) for size, scale in zip([1, 16, 3, 3], scales, strict=True)]
     target = [None, sizes] if g.flag("by_sizes") else [np.array(scales, "float32")]
     transform = ("asymmetric", None, "align_corners", "pytorch_half_pixel")

@@ -153,7 +153,8 @@ def loop_body(g: Builder) -> str:
         return [g.Identity(going), g.Identity(y) if g.flag("identity_last") else y]
 
     body = g.body(write, np.array(0), np.array(True), g.random([2, 2]))
-    return g.Loop(np.array(g.vary("trips", 3, 1)), np.array(True), g.input([2, 2]), body=body)
+    y = g.Loop(np.array(g.vary("trips", 3, 1)), np.array(True), g.input([2, 2]), body=body)
+    return g.Reshape(y, [4])
 
 
 @pattern(opsets=(19,), types=FLOATS[:1], twisted=6)
@@ -196,7 +197,7 @@ def inferred_shape(g: Builder) -> str:
             g.Slice(x, [g.vary("start", 1, -9, 9)], [g.vary("end", 4, -9, 0)], [2], [g.vary("step", 2, -2)])
         )
     if op == "Range":
-        return g.Shape(g.Range(*g.vary("range", [0, 1, 0.25], [0, 0.9, 0.3], [3, 1, 1], [1, -2, -0.7])))
+        return g.Shape(g.Range(*g.vary("range", [0, 1, 0.25], [0, 0.9, 0.3], [3.0, 1, 1], [1, -2, -0.7])))
     return g.Shape(
         g.ReduceSum(
             x,

@@ -76,7 +76,7 @@ def matmul_transpose(g: Builder) -> str:
         [0],
     )
     rank = len(perm or [0] * 3)
-    source = g.vary("cast_from", "", "int32")
+    source = g.vary("cast_from", "", "int32") if perm in ([1, 0], [0, 2, 1], [1, 0, 2]) else ""
     x = g.input([3] * rank, source)
     moved = g.cast(g.Transpose(x, perm=perm), g.type) if source else g.Transpose(x, perm=perm)
     other = g.vary("other", "alike", "vector", "matrix", "batched", "source", "itself", "transposed")

@@ -51,15 +51,12 @@ def computed_shape(g: Builder) -> str:
 
     order = g.vary("indices", [0, 1], [1, 0], [0, -1], [-1, 0], [1])
     parts: list[Any] = [dimension(index) for index in order]
-    tail = g.vary("tail", "constant", "free", "product", "two free")
+    tail = g.vary("tail", "constant", "free", "product", "quotient")
     if tail == "product":
         parts = [parts[0], g.Mul(dimension(1), dimension(-1))]
     else:
-        parts += {
-            "constant": [[1], [-1]],
-            "free": [[-1]],
-            "two free": [[-1], g.Div(dimension(0), dimension(0))],
-        }[tail]
+        parts += [[1]] if tail == "constant" else [g.Div(parts[0], parts[0])] if tail == "quotient" else []
+        parts += [[-1]]
     g.dimensions = ("symbolic", "unnamed", "static")
     return g.Reshape(x, g.Concat(*parts, axis=0), allowzero=(None, 1))
 

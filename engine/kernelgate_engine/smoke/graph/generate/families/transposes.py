@@ -1,5 +1,7 @@
 """Transposes that are pushed through an operator, so that they cancel or merge."""
 
+from typing import Any
+
 import numpy as np
 
 from kernelgate_engine.smoke.graph.generate.builder import Builder
@@ -148,7 +150,7 @@ def reshape_as_transpose(g: Builder) -> str:
 def transpose_pool(g: Builder) -> list[str]:
     dtype = g.each("element", "uint8", "int8", "float32")
     y = g.Transpose(g.input([1, 4, 4, 3], dtype, spread=5), perm=[0, 3, 1, 2])
-    window = {
+    window: dict[str, Any] = {
         "pads": (None, [1, 1, 0, 0]),
         "storage_order": (None, 0),
         "strides": (None, [2, 2]),
