@@ -66,11 +66,14 @@ def test_what_github_does_not_have_is_told_from_an_outage(opened):
             mirror.fetch("main", ["--all"])
 
 
-@pytest.mark.parametrize("request_line", ["GET .*info/refs", "POST .*git-upload-pack"])
-def test_an_outage_while_reading_is_retried_and_is_no_result(github, opened, request_line):
+@pytest.mark.parametrize(
+    ("fault", "request_line"),
+    [("fail", "GET .*info/refs"), ("fail", "POST .*upload-pack"), ("lose_answer", "POST .*upload-pack")],
+)
+def test_an_outage_while_reading_is_retried_and_is_no_result(github, opened, fault, request_line):
     with pytest.raises(Retry, match="could not be fetched"), opened() as mirror:
         tree = mirror.repository.tree(mirror.fetch("main"))
-        github.fail(request_line, times=None)
+        getattr(github, fault)(request_line, times=None)
         list(tree.read_each(["a.cc", "b.cc"]))
         mirror.require_blobs()
 

@@ -22,6 +22,7 @@ from kernelgate_bot.logs import hide
 from kernelgate_config.errors import Incomplete, KernelgateError
 from kernelgate_config.settings import Settings
 from kernelgate_engine.cache import digest
+from kernelgate_engine.source.blobs import remote_lacks
 from kernelgate_engine.source.repository import Repository
 from kernelgate_workers.github.client import Client
 from kernelgate_workers.github.records import Repo
@@ -31,7 +32,6 @@ MAX_PACKS = 200
 
 _REPOSITORY_NAME = re.compile(r"\w[\w.-]*/[\w.-]+", re.ASCII)
 _COMMIT_ID = re.compile(r"[0-9a-f]{40}")
-_GONE = ("not our ref", "couldn't find remote ref", "unadvertised object", "no such remote ref")
 _SETTINGS = {
     "credential.helper": "",
     "gc.auto": "0",
@@ -89,7 +89,7 @@ class Mirror:
         try:
             self.repository.git.fetch(*options, "--", "origin", *refspecs)
         except git.GitCommandError as error:
-            if any(sign in error.stderr for sign in _GONE):
+            if remote_lacks(error.stderr):
                 raise CommitGone("a commit or a branch is no longer on GitHub") from error
             if "could not read Username" in error.stderr or "Authentication failed" in error.stderr:
                 self._github.forget_token()

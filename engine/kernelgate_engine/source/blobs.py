@@ -16,33 +16,25 @@ _SKIP_BYTES = 1 << 20
 class GitBlobs:
     def __init__(self, command: git.Git) -> None:
         self._git = command
-        self._unlisted_commits: list[str] = []
+        self._looked_for: set[str] = set()
         self._absent: set[str] = set()
-        self._refused: set[str] = set()
         self.remote_failed = False
         """A fetch failed for a reason that may pass, so what was read since is not to be trusted."""
         self.missed = False
         """git could not produce a blob that the clone should hold."""
 
-    def expect_reads_from(self, commit: str) -> None:
-        self._unlisted_commits.append(commit)
-
     def fetch_blobs(self, blob_ids: Iterable[str]) -> None:
-        if self._promisor is None:
-            return
-        if self._unlisted_commits:
-            self._list_absent()
-        self._fetch(sorted(self._absent.intersection(blob_ids) - self._refused))
+        if self._promisor is not None and (new := set(blob_ids) - self._looked_for):
+            self._looked_for |= new
+            self._fetch(sorted(new - self._present(new)))
 
     def blobs(self, blob_ids: list[str], limit: int) -> Iterator[bytes | str]:
         present = [blob_id for blob_id in blob_ids if blob_id not in self._absent]
         contents = (
             self._stream(present, limit) if len(present) > 1 else (self._one(i, limit) for i in present)
         )
-        # Judged by `present`, since a fetch between two steps of this generator changes what is absent.
-        available = set(present)
         for blob_id in blob_ids:
-            yield next(contents) if blob_id in available else ABSENT
+            yield ABSENT if blob_id in self._absent else next(contents)
 
     @cached_property
     def _promisor(self) -> str | None:
@@ -50,11 +42,12 @@ class GitBlobs:
         keys: str = self._git.config("--get-regexp", r"^remote\..*\.promisor$", "true", with_exceptions=False)
         return keys.split()[0].removeprefix("remote.").removesuffix(".promisor") if keys else None
 
-    def _list_absent(self) -> None:
-        trees = [f"{commit}^{{tree}}" for commit in self._unlisted_commits]
-        listing: str = self._git.rev_list("--objects", "--missing=print", "--quiet", *trees)
-        self._absent.update(line[1:] for line in listing.splitlines() if line.startswith("?"))
-        self._unlisted_commits.clear()
+    def _present(self, blob_ids: Iterable[str]) -> set[str]:
+        """With `--missing`, git looks without fetching. `cat-file` would fetch each absent blob by itself."""
+        with _as_input(blob_ids) as wanted:
+            options = ("--objects", "--no-object-names", "--missing=print", "--ignore-missing", "--stdin")
+            listing: str = self._git.rev_list(*options, istream=wanted)
+        return set(listing.split())
 
     def _fetch(self, blob_ids: list[str]) -> None:
         if not blob_ids:
@@ -74,16 +67,16 @@ class GitBlobs:
                 with_exceptions=False,
             )
         if not status:
-            self._absent.difference_update(blob_ids)
-        elif any(sign in error for sign in _REMOTE_IS_DOWN):
+            return
+        if not remote_lacks(error):
             self.remote_failed = True
-            self._refused.update(blob_ids)
+            self._absent.update(blob_ids)
         elif len(blob_ids) > 1:
             # One blob that the remote lacks fails the whole batch.
             self._fetch(blob_ids[: len(blob_ids) // 2])
             self._fetch(blob_ids[len(blob_ids) // 2 :])
         else:
-            self._refused.update(blob_ids)
+            self._absent.update(blob_ids)
 
     def _one(self, blob_id: str, limit: int) -> bytes | str:
         try:
@@ -118,18 +111,14 @@ class GitBlobs:
         return ABSENT
 
 
-_REMOTE_IS_DOWN = (
-    "unable to access",
-    "could not read Username",
-    "Authentication failed",
-    "Could not read from",
-    "RPC failed",
-    "No space left",
-)
+def remote_lacks(error: str) -> bool:
+    """Whether git's error says that the remote has no such thing. Any other may pass."""
+    signs = ("not our ref", "unadvertised object", "couldn't find remote ref", "no such remote ref")
+    return any(sign in error for sign in signs)
 
 
 @contextmanager
-def _as_input(lines: list[str]) -> Iterator[IO[bytes]]:
+def _as_input(lines: Iterable[str]) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryFile() as file:
         file.write("".join(f"{line}\n" for line in lines).encode())
         file.seek(0)

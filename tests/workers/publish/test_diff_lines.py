@@ -31,3 +31,15 @@ def test_the_lines_are_those_that_github_shows(tmp_path, change, path, left, rig
         shown = sorted(lines_in_diff(repository, fork, head, every))
     assert [each.line for each in shown if each.side == "LEFT"] == left
     assert [each.line for each in shown if each.side == "RIGHT"] == right
+
+
+def test_a_file_that_the_remote_lacks_costs_no_comment_on_another(tmp_path):
+    clone = Clone(tmp_path / "remote")
+    fork, head = clone.commit({"model.onnx": "huge"}), clone.commit({"model.onnx": None, "a.cc": "new\n"})
+    clone.git("config", "uploadpack.allowFilter", "true")
+    clone.git("clone", "--bare", "--filter=blob:none", clone.folder.as_uri(), "../mirror")
+    blob = clone.git("rev-parse", f"{fork}:model.onnx")
+    (clone.folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    wanted = {DiffLine("a.cc", "RIGHT", 1)}
+    with Repository(tmp_path / "mirror") as repository:
+        assert lines_in_diff(repository, fork, head, wanted) == wanted

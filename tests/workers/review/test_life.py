@@ -150,6 +150,12 @@ def test_a_repository_with_no_kernels_is_told_so_in_the_check_alone(service):
     assert "ONNX Runtime" in pull.check()["output"]["summary"]
 
 
+def test_a_pull_request_may_bring_the_first_kernels(service):
+    pull = reviewed(service, service.github.create_repo(policy()), sample_base())
+    assert conclusion(pull) == "success"
+    assert "RoiAlign" in summary(pull)
+
+
 def test_outdated_hashes_fail_with_a_button_and_no_inline_comments(service):
     source = sample_base()[ROI_ALIGN].decode()
     repo = runtime(service, "rules: {hash-changed: 'off', support-removed: 'off'}")

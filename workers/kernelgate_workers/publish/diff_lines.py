@@ -4,6 +4,9 @@ import re
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
+import git
+
+from kernelgate_engine.source.blobs import remote_lacks
 from kernelgate_engine.source.repository import Repository
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -36,7 +39,12 @@ def lines_in_diff(
 
 def _origins(repository: Repository, fork: str, head: str) -> dict[str, str]:
     """The old path of each renamed file. GitHub shows only the edited lines of one."""
-    fields = _diff(repository, "--name-status", "-z", "--diff-filter=R", fork, head).split(b"\0")
+    try:
+        fields = _diff(repository, "--name-status", "-z", "--diff-filter=R", fork, head).split(b"\0")
+    except git.GitCommandError as error:
+        if remote_lacks(error.stderr):  # It takes every added and removed file, and one is not to be had.
+            return {}
+        raise
     names = [field.decode(errors="surrogateescape") for field in fields]
     return dict(zip(names[2::3], names[1::3], strict=True))
 

@@ -1,6 +1,5 @@
 """A push to a base branch: two changes that are each fine can be wrong together."""
 
-from contextlib import suppress
 from functools import cache
 
 from kernelgate_config.errors import KernelgateError
@@ -34,8 +33,7 @@ def follow_base(context: Context, branch: str) -> None:
                 else:
                     context.enqueue(REVIEW.request(pull.target, Wanted()))
         if branch == repo.default_branch:
-            with suppress(KernelgateError):  # The reviews say what is wrong with the branch.
-                record_manifest(context, mirror, branch, tip)
+            record_manifest(context, mirror, branch, tip)
 
 
 def _reads_the_same(context: Context, mirror: Mirror, old: str, new: str) -> bool:

@@ -1,5 +1,8 @@
 """What a finished review leaves in the store."""
 
+from contextlib import suppress
+
+from kernelgate_config.errors import KernelgateError
 from kernelgate_engine.snapshot import Snapshot
 from kernelgate_workers.jobs import Context
 from kernelgate_workers.mirror import Mirror
@@ -29,6 +32,7 @@ def record_review(context: Context, reviewed: Reviewed, title: str, watch: Stopw
 def record_manifest(context: Context, mirror: Mirror, branch: str, tip: str) -> None:
     """For the dashboard's kernel explorer."""
     if context.store.manifests.commit_of(context.target.repository) != tip:
-        manifest = Snapshot.of(mirror.repository, tip, context.cache).manifest
-        mirror.require_blobs()
-        context.store.manifests.put(context.target.repository, branch, tip, manifest)
+        with suppress(KernelgateError):  # The reviews say what is wrong with the branch.
+            manifest = Snapshot.of(mirror.repository, tip, context.cache).manifest
+            mirror.require_blobs()
+            context.store.manifests.put(context.target.repository, branch, tip, manifest)

@@ -51,7 +51,7 @@ def review_pull(context: Context, wanted: Wanted) -> None:
         record_review(context, reviewed, pull.title, watch, wanted.force)
         Conversation(github, context.store, context.target, pull).show(reviewed, result.summary, wanted.force)
         follow_ups(context, github, mirror, reviewed, pull, wanted)
-        if pull.base.ref == pull.base.repo.default_branch and not reviewed.stopped:
+        if pull.base.ref == pull.base.repo.default_branch:
             record_manifest(context, mirror, pull.base.ref, tip)
 
 
