@@ -57,6 +57,8 @@ def _write(tree: Tree, targets: Mapping[str, str], layer: Path) -> None:
         if written > MAX_OVERLAY_BYTES:
             raise Incomplete(f"the package's Python is over the limit of {MAX_OVERLAY_BYTES >> 20} MiB")
         file = layer / targets[path]
+        if file.is_file() and file.read_bytes() == content:
+            continue  # The wheel's copy has bytecode.
         file.parent.mkdir(parents=True, exist_ok=True)
         # Writing through the link would edit the release, and its bytecode is the release's too.
         file.unlink(missing_ok=True)

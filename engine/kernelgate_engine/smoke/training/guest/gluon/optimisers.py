@@ -8,13 +8,14 @@ import mxnet
 import numpy as np
 
 from kernelgate_engine.smoke.training.guest import expect
-from kernelgate_engine.smoke.training.guest.gluon.learning import ADAM_EPSILON, STEPS, agrees
+from kernelgate_engine.smoke.training.guest.gluon.learning import ADAM_EPSILON, agrees
 from kernelgate_engine.smoke.training.guest.gluon.models import RATE, Learner
 from kernelgate_engine.smoke.training.guest.probe import Bench, Probes
 from kernelgate_engine.smoke.training.guest.problems import LINEAR, ROWS
 from kernelgate_engine.smoke.training.guest.reference import Adam, Array, Arrays, Descent, Optimiser
 
 PROBES = Probes("learning")
+STEPS = 12
 
 
 @dataclass
@@ -110,10 +111,10 @@ def own_rates(bench: Bench) -> None:
 
 # The first update is number 1.
 _SCHEDULES: dict[str, tuple[dict[str, Any], Callable[[Array], Array]]] = {
-    "FactorScheduler": ({"step": 10, "factor": 0.5}, lambda update: 0.5 ** ((update - 1) // 10)),
+    "FactorScheduler": ({"step": 4, "factor": 0.5}, lambda update: 0.5 ** ((update - 1) // 4)),
     "MultiFactorScheduler": (
-        {"step": [5, 20], "factor": 0.5},
-        lambda update: 0.5 ** np.searchsorted([5, 20], update),
+        {"step": [3, 8], "factor": 0.5},
+        lambda update: 0.5 ** np.searchsorted([3, 8], update),
     ),
     "PolyScheduler": ({"max_update": STEPS}, lambda update: (1 - update / STEPS) ** 2),
     "CosineScheduler": (
