@@ -46,7 +46,8 @@ def create_commit(
     """A commit on no branch yet. Unlike `append_commit` it keeps modes, and sends no blob of `known`."""
     items: list[dict[str, str | None]] = []
     for path in new.changed_since(parent):
-        mode, object_id = new.entries.get(path) or parent.entries[path]
+        entry = new.entries.get(path) or parent.entries[path]
+        mode, object_id = entry.mode, entry.object_id
         item = {"path": path, "mode": mode, "type": "commit" if mode == SUBMODULE_MODE else "blob"}
         if path not in new:
             items.append({**item, "sha": None})
