@@ -77,7 +77,7 @@ class Bench:
             return problem
         self.setbacks += int(self._seconds) if problem.kind == "hang" else 1
         # A process that died cannot say how far it got.
-        attempts = (self._attempt(case, levels) for levels in ([], LEVELS[1:2], LEVELS[2:3]))
+        attempts = (self._attempt(case, levels) for levels in (LEVELS[:0], LEVELS[1:2], LEVELS[2:3]))
         return next(filter(None, attempts), problem)
 
     def _attempt(self, case: Case, levels: Sequence[Level], without: Sequence[str] = ()) -> Problem | None:

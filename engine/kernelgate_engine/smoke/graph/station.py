@@ -5,10 +5,13 @@ import glob
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
 
+from kernelgate_engine.cache import Cache, digest
 from kernelgate_engine.report.wording import counted
 from kernelgate_engine.smoke.graph import models
 from kernelgate_engine.smoke.graph.bench import Bench, new_author
@@ -25,13 +28,20 @@ MAX_SETBACKS = 40
 class Station:
     trial: Trial
     author: Guest
+    generator: Guest
+    """An author that is never shown an untrusted model, so that what it makes may be cached."""
     shelf: Path
     head: Bench
     base: Bench | None
 
     def generated(self, pattern: str) -> list[Check]:
         keys = self.trial.selected_keys(pattern)
-        cases = self.author.call("generated_cases", returns=list[Case], pattern=pattern, keys=keys)
+        generate = partial(
+            self.generator.call, "generated_cases", returns=list[Case], pattern=pattern, keys=keys
+        )
+        cases = Cache.default().remember(
+            "graph-cases", (_suite_version(), pattern, keys), list[Case], generate
+        )
         return list(self._each(cases))
 
     def node_tests(self, ops: list[str]) -> list[Check]:
@@ -93,9 +103,16 @@ def station(trial: Trial) -> Iterator[Station]:
     with contextlib.ExitStack() as stack:
         shelf = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kernelgate-models-"))).resolve()
         author = stack.enter_context(new_author(trial.sandbox, [shelf]))
+        generator = stack.enter_context(new_author(trial.sandbox))
         head = stack.enter_context(Bench(trial.sandbox, trial.head, author))
         base = stack.enter_context(Bench(trial.sandbox, trial.base, author)) if trial.base else None
-        yield Station(trial, author, shelf, head, base)
+        yield Station(trial, author, generator, shelf, head, base)
+
+
+@cache
+def _suite_version() -> str:
+    sources = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
+    return digest(sources, version("onnx"), version("numpy"))
 
 
 def _case(name: str, path: str, model: Prepared, expectation: Expectation | None = None) -> Case:

@@ -61,7 +61,7 @@ class Pattern:
             *self._sample(_departures(others, "type"), self.twisted),
             *self._sample(_departures(others, "setting"), self.twisted // 2),
             *self._sample(_departures(singles, "vary"), self.pairs),
-            *self._sample(_departures(singles, "setting", "type"), self.pairs // 3),
+            *self._sample(_departures(singles, "setting", "type"), self.pairs // 5),
         ]
         chosen = [built.variant for built in (*forms, *singles, *map(self._build, picks))]
         chosen += self._sample(

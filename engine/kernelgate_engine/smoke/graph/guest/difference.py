@@ -35,7 +35,7 @@ def difference(actual: Any, expected: Any, tolerance: Tolerance) -> str | None:
         return next(
             filter(None, (difference(a, e, tolerance) for a, e in zip(actual, expected, strict=True))), None
         )
-    if hasattr(expected, "as_coo_view"):
+    if hasattr(expected, "dense_shape"):
         return difference(actual.values(), expected.values(), tolerance)
     actual, expected = np.asarray(actual), np.asarray(expected)
     if actual.dtype != expected.dtype and not {actual.dtype.kind, expected.dtype.kind} <= set("OU"):

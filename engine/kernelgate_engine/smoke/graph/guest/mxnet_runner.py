@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-import mxnet as mx  # type: ignore[import-not-found]
+import mxnet as mx
 import numpy as np
 
 from kernelgate_engine.smoke.graph.guest.bundle import Tolerance

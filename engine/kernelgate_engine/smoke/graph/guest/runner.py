@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import onnxruntime as ort  # type: ignore[import-not-found]
+import onnxruntime as ort
 
 from kernelgate_engine.smoke.graph.guest.bundle import Bundle, unpack
 from kernelgate_engine.smoke.graph.guest.difference import first_difference
