@@ -48,7 +48,10 @@ def narrate(scene: Scene, comments: Sequence[tuple[str, str]], is_sample: bool) 
         if not number:
             console.print(indented(_change(scene.pull)), no_wrap=True, overflow="ellipsis")
         parts = list(page.news(with_smoke="smoke" in step.text.lower()))
-        console.print(f"\n  {f'{step.seconds:.1f} s later:' if parts else 'Nothing changes.'}", style="dim")
+        if parts:
+            console.print(f"\n  {step.seconds:.1f} s later:", style="dim")
+        elif step.user:
+            console.print("\n  Nothing changes.", style="dim")
         for part in parts:
             console.print(indented(part))
     if is_sample and not comments:
