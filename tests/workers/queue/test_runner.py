@@ -65,6 +65,11 @@ def test_errors_that_can_pass_are_retried(any_store):
     assert (ended.state, ended.attempts, ended.error, bench.notices) == ("done", 3, "", [])
 
 
+def test_a_head_that_is_amended_away_during_the_job_is_no_dead_letter(any_store):
+    bench = Bench(any_store, GithubException(422, {"message": f"No commit found for SHA: {'a' * 40}"}))
+    assert (bench.run_out().state, bench.notices) == ("done", [])
+
+
 def test_the_back_off_doubles(any_store):
     bench = Bench(any_store, Retry("down"), retry_seconds=100, max_attempts=9)
     job_id = bench.add()

@@ -41,6 +41,11 @@ def can_pass(error: BaseException) -> bool:
     )
 
 
+def is_about_lost_commit(error: BaseException) -> bool:
+    """The head was amended away during the job. Another attempt reads the pull request again."""
+    return isinstance(error, GithubException) and "No commit found for SHA" in str(error.data)
+
+
 def rate_limit_seconds(error: BaseException) -> float | None:
     """None if the error is no rate limit. The order of the headers is the one that GitHub documents."""
     if not isinstance(error, GithubException):

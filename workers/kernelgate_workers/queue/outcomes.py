@@ -12,7 +12,7 @@ from kernelgate_config.errors import KernelgateError
 from kernelgate_config.settings import Settings
 from kernelgate_workers.jobs import Defer
 from kernelgate_workers.queue.catalog import Catalog
-from kernelgate_workers.queue.failures import can_pass, cause_of, rate_limit_seconds
+from kernelgate_workers.queue.failures import can_pass, cause_of, is_about_lost_commit, rate_limit_seconds
 from kernelgate_workers.queue.lease_keeper import Drained
 
 _LONGEST_BACK_OFF = 150
@@ -35,7 +35,7 @@ class Outcomes:
             self._defer(job, seconds, cause)
         elif isinstance(error, Defer | Drained):
             self._defer(job, error.seconds if isinstance(error, Defer) else 0, cause)
-        elif can_pass(error):
+        elif can_pass(error) or is_about_lost_commit(error):
             self.retry(job, cause)
         else:
             self._give_up(job, cause, None if isinstance(error, KernelgateError) else error)
