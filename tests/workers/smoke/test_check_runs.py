@@ -34,7 +34,7 @@ def test_a_change_that_calls_for_no_suite_costs_no_job(service):
 def test_cpp_that_was_not_run_is_neutral_and_comes_from_the_smoke_queue(service):
     repo, pull = opened(service, NATIVE)
     assert (pull.check()["conclusion"], pull.check(GRAPH)["conclusion"]) == ("success", "neutral")
-    assert pull.check(GRAPH)["output"]["title"] == "Cannot tell: 1 could not run"
+    assert pull.check(GRAPH)["output"]["title"] == "Cannot tell: no wheel holds this change's C++"
     assert pull.check(TRAINING) is None
     [job] = smoke_jobs(service, repo)
     assert job.queue == "smoke"

@@ -12,6 +12,8 @@ def result_of(report: SmokeReport, required: bool, details_url: str) -> Result:
         return Result("success" if report.verdict == "pass" else "failure", title, summary)
     # `neutral` satisfies a required check.
     conclusion: Conclusion = "action_required" if required else "neutral"
+    if {check.name for check in report.checks if check.status == "error"} == {"native-code"}:
+        title = "no wheel holds this change's C++"
     return Result(conclusion, f"Cannot tell: {title}", summary, details_url=details_url if required else "")
 
 
