@@ -20,7 +20,7 @@ from kernelgate_config import folders
 Value = TypeVar("Value")
 
 _READER_FOLDERS = ("cpp", "manifest", "models", "schemas", "source")
-_SHARED_VALUES = 6
+_SHARED_VALUES = 4
 
 
 def digest(*parts: object) -> str:

@@ -43,6 +43,8 @@ def link(
         file = _File(parts.constants, reach)
         for op, of_operator in parts.operators.items():
             inputs[op].append((file, of_operator))
+    for op in earlier.keys() - inputs.keys():
+        del earlier[op]
     for op, given in inputs.items():
         if op not in earlier or earlier[op][0] != given:
             earlier[op] = (given, _Operator(given, profile).linked())

@@ -4,6 +4,7 @@ The pool is `solo`, and there is one such process for each job that may run at o
 pool, a child that is killed while idle leaves a lock held, and the others never get a task again.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -20,6 +21,8 @@ from kernelgate_workers.queue.failures import cause_of
 from kernelgate_workers.queue.runner import Runner, process_name
 
 log = logging.getLogger(__name__)
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def consume(settings: Settings, catalog: Catalog, queue: Queue) -> None:
@@ -44,6 +47,9 @@ def consume(settings: Settings, catalog: Catalog, queue: Queue) -> None:
                 log.warning("%s; the sweep will try again", cause_of(error))
         end_if_drained()
 
+    # A review makes a few hundred thousand objects, and by default would search them for cycles many times.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, 2, 2)
     signal.signal(signal.SIGTERM, stop)
     app.set_default()
     app.task(name=TASK, shared=False)(work)

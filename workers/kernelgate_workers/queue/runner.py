@@ -36,6 +36,7 @@ class Runner:
         self._store = store
         self._catalog = catalog
         self._doorbell = doorbell
+        self._cache = Cache.default()
         self._outcomes = Outcomes(settings, store, catalog)
         self._keeper = LeaseKeeper(store, settings.lease_seconds)
 
@@ -78,7 +79,7 @@ class Runner:
         account = job.target.repository.partition("/")[0]
         if not is_allowed(self._settings, account):
             return "refused", f"the account {account} is not in {variable('allowed_accounts')}"
-        context = Context(self._settings, self._store, Cache.default(), job)
+        context = Context(self._settings, self._store, self._cache, job)
         if not job.cause_of_death:
             kind.run(context, kind.decoded(job.payload))
         elif kind.on_dead:
