@@ -1,4 +1,4 @@
-"""Real faults: `lint` must find each before its fix, and fewer of it after."""
+"""Real faults: `lint` must find each before its fix, and fewer or lighter findings after."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ import msgspec
 
 from benchmarks.conformance.outcome import clone
 from kernelgate_engine.cache import Cache
+from kernelgate_engine.report.records import SEVERITIES, Severity
 from kernelgate_engine.report.wording import provider_name
 from kernelgate_engine.review import lint
 from kernelgate_engine.source.repository import Repository
@@ -22,11 +23,17 @@ class Fault(msgspec.Struct, frozen=True):
     """By default, the fix's parent."""
 
 
-def count(repository: Repository, revision: str, fault: Fault) -> list[int]:
+def severities(repository: Repository, revision: str, fault: Fault) -> list[list[Severity]]:
+    """For each of the fault's rules."""
     wanted = fault.provider, fault.domain, fault.op
     findings = lint(repository, revision, Cache.default()).findings
-    found = [each.rule for each in findings if (each.provider, each.domain, each.op) == wanted]
-    return [found.count(rule) for rule in fault.rules]
+    found = [each for each in findings if (each.provider, each.domain, each.op) == wanted]
+    return [[each.severity for each in found if each.rule == rule] for rule in fault.rules]
+
+
+def weight(found: list[Severity]) -> tuple[int, ...]:
+    """Errors, warnings and notes. A fix may leave a warning where there was an error."""
+    return tuple(map(found.count, SEVERITIES))
 
 
 @click.command(help=__doc__)
@@ -36,8 +43,8 @@ def main(cases: Path) -> None:
     caught = 0
     for fault in faults:
         with Repository(clone("ORT_REPO")) as repository:
-            before = count(repository, fault.broken or f"{fault.fix}^", fault)
-            after = count(repository, fault.fix, fault)
+            before = [*map(weight, severities(repository, fault.broken or f"{fault.fix}^", fault))]
+            after = [*map(weight, severities(repository, fault.fix, fault))]
         is_caught = all(now < then for then, now in zip(before, after, strict=True))
         caught += is_caught
         click.echo(

@@ -3,13 +3,13 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import click
 
 from benchmarks.conformance.outcome import clone
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.manifest.records import Kernel, Listing, Place
+from kernelgate_engine.manifest.records import Constraint, Kernel, Listing, Place
 from kernelgate_engine.report.wording import kernel_name
 from kernelgate_engine.review import judge
 from kernelgate_engine.snapshot import Snapshot
@@ -34,12 +34,14 @@ def ending_at(kernel: Kernel, step: int) -> list[Edit]:
     return in_definition_and_row(kernel, written, f"{kernel.since}, {kernel.until + step}")
 
 
-def constraining(kernel: Kernel, types: str) -> list[Edit]:
+def constraining(constraints: Iterable[Constraint], types: str) -> list[Edit]:
     written = r"(?:DataTypeImpl::GetTensorType<\w+>|\w+Types)\(\)"
-    return [
-        (each.place, rf'"{each.name}",\s*{written}', f'"{each.name}", {types}')
-        for each in kernel.constraints[:1]
-    ]
+    return [(c.place, rf'"{c.name}",\s*{written}', f'"{c.name}", {types}') for c in constraints][:1]
+
+
+def mistyping(kernel: Kernel) -> list[Edit]:
+    own = (each for each in kernel.constraints if each.types == kernel.token_types == ("tensor(float)",))
+    return constraining(own, "DataTypeImpl::GetTensorType<uint16_t>()")
 
 
 def indexing(kernel: Kernel) -> list[Edit]:
@@ -48,10 +50,8 @@ def indexing(kernel: Kernel) -> list[Edit]:
 
 SEEDS: dict[str, Callable[[Kernel], list[Edit]]] = {
     "invalid-type-constraint": lambda k: [(c.place, f'"{c.name}"', '"Tx"') for c in k.constraints[:1]],
-    "type-not-in-schema": lambda k: constraining(k, "DataTypeImpl::GetType<MapStringToString>()"),
-    "type-mismatch": lambda k: (
-        constraining(k, "DataTypeImpl::GetTensorType<uint16_t>()") * (k.type_token == "float")
-    ),
+    "type-not-in-schema": lambda k: constraining(k.constraints, "DataTypeImpl::GetType<MapStringToString>()"),
+    "type-mismatch": mistyping,
     "bad-argument-index": indexing,
     "kernel-conflict": lambda k: ending_at(k, 1) or [(k.listings[0], _ROW, r"\g<0> \g<0>")],
     "version-gap": lambda k: ending_at(k, -1),
@@ -70,7 +70,7 @@ def edited(base: Snapshot, edits: list[Edit]) -> dict[str, bytes] | None:
         start = sum(len(line) + 1 for line in text.split("\n")[: place.line - 1])
         found = re.compile(pattern).search(text, start, start + _REACH)
         # A match in the next statement or row belongs to another kernel.
-        if not found or re.search(r";|\)>,|\)\n", text[start : found.start()]):
+        if not found or re.search(r";|\)>,|\),?\n", text[start : found.start()]):
             return None
         texts[place.path] = text[: found.start()] + found.expand(replacement) + text[found.end() :]
     return {path: text.encode() for path, text in texts.items()} or None
