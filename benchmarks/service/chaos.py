@@ -27,7 +27,7 @@ class Chaos:
     def __init__(self, deployment, seed):
         self.deployment, self.github = deployment, deployment.github
         self.seed, self.random = seed, random.Random(seed)
-        self.expected, self.tally, self.unreachable = {}, Counter(), 0
+        self.expected, self.tally = {}, Counter()
 
     def run(self, events, pulls):
         self.deployment.start_workers(2)
@@ -118,10 +118,7 @@ class Chaos:
                 yield f"{name} has a conversation that does not match its check"
         for repo in repos:
             pending = [run for run in repo.checks.runs.values() if run["status"] != "completed"]
-            # With its commit gone, a run whose creation went unanswered can be neither seen nor found.
-            shown_on = [run["head_sha"] for run in pending if run["head_sha"] not in repo.git.gone]
-            self.unreachable += len(pending) - len(shown_on)
-            yield from (f"{repo.name} has a pending check on {commit}" for commit in shown_on)
+            yield from (f"{repo.name} has a pending check on {run['head_sha']}" for run in pending)
         yield from (
             f"dead letter: {job.kind} {job.error}" for job in self.deployment.store.jobs.listed("dead")
         )
@@ -143,5 +140,4 @@ def measure(backend, folder, events=1000, pulls=100, seed=1):
         yield Figure(
             f"jobs: {outcomes['done']} done, {outcomes['retried']} retried, {outcomes['deferred']} deferred"
         )
-        yield Figure(f"{chaos.unreachable} checks left pending on commits that GitHub no longer has")
         yield Figure(f"{len(wrongs)} wrong, duplicate, pending or dead {wrongs[:10] or ''}", not wrongs)

@@ -58,6 +58,27 @@ def test_a_head_that_is_amended_away_before_the_fetch(service, before, left):
     assert [run["conclusion"] for run in repo.check_runs(old)] == left
 
 
+@pytest.mark.parametrize("webhook", ["in time", "late"])
+def test_a_check_that_was_created_unanswered_on_a_head_that_is_then_gone(service, webhook):
+    repo, hooks = runtime(service), service.github.hooks
+    service.github.lose_answer(f"POST /repos/{repo.full_name}/check-runs")
+    with service.github.hold(f"POST /repos/{repo.full_name}/check-runs") as creation:
+        pull = repo.open_pull(unary(Neg="T"))
+        creation.wait()
+        stack = ExitStack()
+        reading = stack.enter_context(service.github.hold(f"GET /repos/{repo.full_name}/pulls/1$"))
+        if webhook == "late":
+            held = stack.enter_context(hooks.paused())
+    with stack:
+        reading.wait()
+        [run] = repo.check_runs(pull.head_sha)
+        pull.push(unary(Neg="T1"), amend=True)
+        if webhook == "late":
+            held.reverse()
+    service.settle()
+    assert (repo.checks.runs[run["id"]]["conclusion"], conclusion(pull)) == ("cancelled", "failure")
+
+
 def test_a_webhook_that_is_ahead_of_the_api_is_waited_for(service):
     pull = reviewed(service, runtime(service), unary(Neg="T"))
     read, before = f"GET /repos/{pull.repo.full_name}/pulls/1$", len(pull.repo.requests())

@@ -30,6 +30,8 @@ class NamedRun(Record, frozen=True):
     name: str
     head_sha: CommitId
     external_id: str | None = None
+    id: int = 0
+    status: str = "completed"
 
 
 class CheckRunEvent(Event, frozen=True, kw_only=True):

@@ -100,6 +100,14 @@ class Check:
             if run.is_pending and (run.external_id or "").startswith(self._owner):
                 self._cancel(run, why)
 
+    def adopt(self, run_id: int) -> bool:
+        """Takes this as the run whose creation went unanswered, if there is one on this head."""
+        noted = self._store.pulls.state(self._target, _pending_key(self._name), _Pending)
+        if noted != _Pending(self._head_sha, None):
+            return False
+        self._note(_Pending(self._head_sha, run_id))
+        return True
+
     def _open_to(self, run: CheckRun | None, external_id: str) -> CheckRun | None:
         """The run, if it can take this result. Annotations cannot be removed: others need a new run."""
         if run is None or not run.is_pending:
@@ -152,6 +160,11 @@ def cancel_pending(github: Client, store: Store, target: Target, name: str, why:
         with optional("to cancel a check on an old head"):
             Check(github, store, target, name, pending.head_sha).cancel(why, pending.run_id)
         store.pulls.set_state(target, _pending_key(name), None)
+
+
+def is_noted(store: Store, target: Target, name: str, run_id: int) -> bool:
+    pending = store.pulls.state(target, _pending_key(name), _Pending)
+    return pending is not None and pending.run_id == run_id
 
 
 def _pending_key(name: str) -> str:

@@ -11,6 +11,7 @@ from kernelgate_workers.review.base_push import FOLLOW_BASE
 from kernelgate_workers.review.job import REVIEW
 from kernelgate_workers.review.merge_queue import REVIEW_GROUP, MergeGroup
 from kernelgate_workers.review.outcome import CHECK
+from kernelgate_workers.review.strays import ADOPT_RUN, run_created
 from kernelgate_workers.review.wanted import Wanted
 
 
@@ -70,7 +71,7 @@ def pushed(event: PushEvent, store: Store) -> Iterator[JobRequest]:
         yield FOLLOW_BASE.request(target, branch)
 
 
-JOBS = (REVIEW, REVIEW_GROUP, FOLLOW_BASE)
+JOBS = (REVIEW, REVIEW_GROUP, FOLLOW_BASE, ADOPT_RUN)
 ROUTES = (
     Route(
         "pull_request",
@@ -79,6 +80,7 @@ ROUTES = (
         actions=("opened", "synchronize", "edited", "ready_for_review", "closed", "reopened"),
     ),
     Route("check_run", CheckRunEvent, run_rerequested, actions=("rerequested",)),
+    Route("check_run", CheckRunEvent, run_created, actions=("created",)),
     Route("check_suite", SuiteEvent, suite_rerequested, actions=("rerequested",)),
     Route("merge_group", GroupEvent, group_queued, actions=("checks_requested",)),
     Route("push", PushEvent, pushed),
