@@ -37,8 +37,16 @@ def today(folder):
     kernelgate(cache, "lint", *repo, "--rev", TODAY)
     edits = [[(_KERNEL_FILE, _unseen(text.replace(b'"Tind"', b'"Tin"')))] for _ in range(RUNS)]
     yield Timing("today", "`check`, one file with a fault", _checks(scratch, cache, TODAY, edits), 1, 0.5)
-    edits = [[(_KERNEL_HEADER, _unseen(scratch.read(TODAY, _KERNEL_HEADER)))] for _ in range(RUNS)]
-    yield Timing("today", "`check`, a header of every kernel", _checks(scratch, cache, TODAY, edits), 3, 2)
+    edits = [
+        [(_KERNEL_HEADER, b"#define A%d\n%b" % (n, scratch.read(TODAY, _KERNEL_HEADER)))] for n in range(RUNS)
+    ]
+    yield Timing(
+        "today",
+        "`check`, a macro added to every kernel's header",
+        _checks(scratch, cache, TODAY, edits),
+        3,
+        2,
+    )
 
     cold = [("check", *repo, "--base", f"{commit}^", "--head", commit) for commit in changes[:RUNS]]
     yield Timing("today", "`check`, empty cache", [_cold(folder, *each) for each in cold], 5, 3)

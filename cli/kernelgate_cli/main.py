@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import pkgutil
 import sys
 from typing import Any
@@ -42,9 +43,13 @@ def main() -> None:
 
 
 def run() -> None:
-    if sys.argv[1:2] and sys.argv[1] in _BRIEF_COMMANDS:
-        gc.disable()
+    if not any(name in _BRIEF_COMMANDS for name in sys.argv[1:2]):
+        main(prog_name="kernelgate")
+    gc.disable()
     try:
         main(prog_name="kernelgate")
-    finally:
-        gc.freeze()
+    except SystemExit as ending:
+        # Freeing a whole tree's objects one by one would take a twentieth of the run.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(int(ending.code or 0))

@@ -28,6 +28,7 @@ _BODY_TOKEN = re.compile(r"\s*##\s*|#\s*\w+|\w+|\s+|.", re.DOTALL)
 _OPTIONAL = re.compile(r"__VA_OPT__\s*\(((?:[^()]|\([^()]*\))*)\)")
 _OPENING = re.compile(r"\s*\(")
 _POSITION = itemgetter(0)
+_ONE_WORD = re.compile(r"[\w@]*").fullmatch
 _JOINS = tuple("+-&|/*=\"'")
 
 _EXPANDED, _AS_WRITTEN, _STRING, _AFTER_COMMA = range(4)
@@ -39,6 +40,7 @@ class Macro:
         self.name = name
         self.parameters: list[str] | None = None
         self.variadic = False
+        self.has_marks = "@" in definition
         body = definition
         if definition.startswith("("):
             listed, _, body = definition[1:].partition(")")
@@ -121,7 +123,7 @@ class Expander:
     def _expand(self, code: str, open_macros: frozenset[str]) -> str:
         if self._names is None:
             present = {word for word in words(code) if word.isidentifier()}
-        elif code.isidentifier() and code not in self._names:
+        elif _ONE_WORD(code) and code not in self._names:
             return code
         else:
             present = self._names & words(code)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, TypeVarTuple
 
@@ -20,6 +20,9 @@ from kernelgate_engine.source.tree import Tree, Unreadable, as_text
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
+
+DIRECTIVES_OF = "#"
+"""Precedes a path in the trace, if only that file's macros, conditions and includes mattered."""
 
 COMPILED = (".cc", ".cpp", ".cxx", ".cu", ".mm", ".hip")
 INCLUDED = (".h", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
@@ -73,6 +76,7 @@ class Program:
         self.trace: set[str] = set()
         """The files, names and flags that the work in hand has depended on."""
         self._texts: dict[str, str] = {}
+        self._holders: dict[str, dict[str, bool]] = {}
         self._computing: set[Hashable] = set()
         self._files: dict[str, SourceFile] = {}
         self._numbered: list[str] = [""]
@@ -83,12 +87,15 @@ class Program:
         self._in_profile_build: dict[str, bool] = {}
         self._remembered: dict[Hashable, tuple[Any, set[str]]] = {}
 
-    def load(self, paths: Iterable[str]) -> None:
-        """Reads in one batch those that are not read yet."""
+    def load(self, paths: Iterable[str], sought: Sequence[str] = ()) -> None:
+        """Reads in one batch those that are not read yet, and searches each while git inflates the next."""
+        holders = [(word, self._holders.setdefault(word, {})) for word in sought]
         for path, content in self.tree.read_each([path for path in paths if path not in self._texts]):
             if isinstance(content, Unreadable):
                 self.unreadable[path] = content.reason
-            self._texts[path] = as_text(content) if isinstance(content, bytes) else ""
+            text = self._texts[path] = as_text(content) if isinstance(content, bytes) else ""
+            for word, verdicts in holders:
+                verdicts[path] = word in text
 
     def text(self, path: str) -> str:
         if path not in self._texts:
@@ -98,8 +105,8 @@ class Program:
     def mentioning(self, word: str, paths: Iterable[str]) -> list[str]:
         paths = list(paths)
         self.load(paths)
-        texts = self._texts
-        return [path for path in paths if word in texts[path]]
+        texts, verdicts = self._texts, self._holders.get(word, {})
+        return [path for path in paths if (verdicts[path] if path in verdicts else word in texts[path])]
 
     def file(self, path: str) -> SourceFile:
         if path not in self._files:
@@ -112,13 +119,19 @@ class Program:
         return Place(self._numbered[number], line)
 
     def macro(self, file: SourceFile, name: str, definition: Definition) -> Macro | None:
-        self.trace.add(file.path)
+        self.depend_on_directives(file.path)
         if definition.text is None:
             return None
         key = (file.path, definition.position)
         if key not in self._macros:
             self._macros[key] = Macro(name, prepare(definition.text, file.mark_of(definition.position)))
+        if self._macros[key].has_marks:
+            self.trace.add(file.path)
         return self._macros[key]
+
+    def depend_on_directives(self, path: str) -> None:
+        self.included_by(path)  # So that they are kept, to be compared.
+        self.trace.add(DIRECTIVES_OF + path)
 
     def remember(
         self, key: Hashable, compute: Callable[[*Arguments], Result], *arguments: *Arguments

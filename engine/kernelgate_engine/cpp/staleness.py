@@ -7,7 +7,7 @@ from typing import Any
 from kernelgate_engine.cpp.code import words
 from kernelgate_engine.cpp.declarations import DEFINED_ELSEWHERE, declared_in
 from kernelgate_engine.cpp.knowledge import Header, Knowledge
-from kernelgate_engine.cpp.program import INCLUDED, Program
+from kernelgate_engine.cpp.program import DIRECTIVES_OF, INCLUDED, Program
 
 
 def stale_readings(
@@ -19,7 +19,8 @@ def stale_readings(
         for name in {*known.flags, *program.flags}
         if known.flags.get(name, "") != program.flags.get(name, "")
     }
-    changed = {*edited, *(known.sources.keys() - program.sources.keys()), *reached, *flags}
+    removed = known.sources.keys() - program.sources.keys()
+    changed = {*edited, *removed, *reached, *flags, *(DIRECTIVES_OF + path for path in (*reached, *removed))}
     needs = {path: reading.depends_on.split("\n") for path, reading in known.readings.items()}
     needed = set().union(*needs.values())
     for path in edited:

@@ -82,7 +82,7 @@ def _statement(code: str, position: int) -> tuple[syntax.Statement, int]:
         return body, end
     end = _simple_end(code, position)
     if keyword in ("return", "throw"):
-        return syntax.Return(code[after:end].strip()), end + 1
+        return syntax.Return(code[after:end].strip() if keyword == "return" else ""), end + 1
     if keyword in ("break", "continue"):
         return syntax.Jump(keyword), end + 1
     return syntax.Simple(code[position:end].strip()), end + 1

@@ -7,7 +7,7 @@ Another tree starts from the most similar one that is kept.
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from typing import Generic
 
@@ -18,7 +18,7 @@ from kernelgate_engine.cache import Cache
 from kernelgate_engine.cpp.batch import GAVE_UP, Batch
 from kernelgate_engine.cpp.knowledge import Header, Knowledge, Result, Shelf
 from kernelgate_engine.cpp.program import Program, source_ids
-from kernelgate_engine.cpp.sites import SiteFinder
+from kernelgate_engine.cpp.sites import SiteFinder, covering
 from kernelgate_engine.cpp.staleness import forget_headers, stale_readings
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.cpp.wrappers import definers, find_wrappers, mentioning_any
@@ -39,6 +39,8 @@ class Job(msgspec.Struct, Generic[Result], frozen=True):
     reader: Callable[[Program, SiteFinder], Callable[[View], Result | None]]
     """Makes the function that reads one file."""
     chained: bool = False
+    dispensable: Callable[[Program, Set[str]], set[str]] | None = None
+    """Gives the files that the caller has no use for. They are left out only if no tree is kept yet."""
 
 
 class Survey(msgspec.Struct, Generic[Result], frozen=True):
@@ -66,7 +68,7 @@ def _update(
     program: Program, job: Job[Result], known: Knowledge[Result], shelf: Shelf[Result]
 ) -> Knowledge[Result]:
     edited = {path for path, blob in program.sources.items() if known.sources.get(path) != blob}
-    program.load(sorted(edited))
+    program.load(sorted(edited), covering(job.seeds, job.hints))
     wrappers = find_wrappers(program, job.seeds, job.hints, known.wrappers, edited)
     program.wrappers = definers(wrappers)
     headers = msgspec.msgpack.decode(known.headers, type=dict[str, Header])
@@ -82,6 +84,8 @@ def _update(
     program.load(candidates)
     names = (*job.seeds, *program.wrappers)
     paths = mentioning_any(program, names, job.hints, candidates) | (program.unreadable.keys() & candidates)
+    left_out = job.dispensable(program, paths) if job.dispensable and not known.sources else set()
+    paths -= left_out
     read_file = job.reader(program, SiteFinder(names, job.hints, job.chained))
     fresh = Batch(program, read_file, job.shape, headers).read(sorted(paths))
     readings = {path: reading for path, reading in known.readings.items() if path not in stale} | fresh
@@ -91,7 +95,7 @@ def _update(
     is_final = all(map(program.tree.is_at_hand, program.unreadable)) and not any(
         each.fault and each.fault.reason == GAVE_UP for each in fresh.values()
     )
-    if not is_final or (known.sources and effort < _WORTH_KEEPING_CHARACTERS):
+    if left_out or not is_final or (known.sources and effort < _WORTH_KEEPING_CHARACTERS):
         return Knowledge(readings=readings)
     encoded = msgspec.Raw(msgspec.msgpack.encode(headers))
     updated = Knowledge(dict(program.sources), dict(program.flags), readings, wrappers, encoded)

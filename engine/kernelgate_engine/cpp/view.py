@@ -97,13 +97,14 @@ class View:
         return self.program.definers.keys()
 
     def _headers(self) -> frozenset[str]:
+        self.program.depend_on_directives(self.path)
         return frozenset().union(*self._all_closures()) - {self.path}
 
     def _all_closures(self) -> Iterator[frozenset[str]]:
         yield from self._closures_before(len(self.file.text))
         for path in self.program.profile.prelude:
             if path in self.program.sources:
-                self.program.trace.add(path)
+                self.program.depend_on_directives(path)
                 yield self.program.closure(path)
 
     def _closures_before(self, position: int) -> Iterator[frozenset[str]]:
@@ -116,7 +117,7 @@ class View:
                 elif program.is_in_profile_build(include):
                     yield program.closure(path)
                 elif self.holds(include.terms):
-                    program.trace.add(path)
+                    program.depend_on_directives(path)
                     yield program.closure(path)
 
     def _closure_as_assumed(self, path: str) -> frozenset[str]:
@@ -128,7 +129,8 @@ class View:
             if self.assumed.intersection(term.text for term in include.terms)
             and (included := program.resolve(path, include.spelling))
         }
-        program.trace.update(more, [path])
+        for each in (path, *more):
+            program.depend_on_directives(each)
         return program.closure(path).union(*map(program.closure, more))
 
     def _included_macro(self, name: str) -> Macro | None:
@@ -152,13 +154,13 @@ class View:
     def _macro_from(self, name: str, headers: Iterable[str]) -> Macro | None:
         for path in headers:
             header = self.of(path)
-            self.program.trace.add(path)
+            self.program.depend_on_directives(path)
             if found := header.definition(name, len(header.file.text)):
                 return self.program.macro(header.file, name, found)
         return None
 
     def _decide(self, term: Term) -> bool:
-        self.program.trace.add(self.path)
+        self.program.depend_on_directives(self.path)
         find = partial(self._flag_or_macro, term.position)
         expand = Expander(None, find, self.program.budget).expand
         return conditions.holds(term.text, lambda name: find(name) is not None, expand)

@@ -20,7 +20,9 @@ def find_wrappers(
     while names != searched:
         # Any header may use a new wrapper. An old one has new uses only in edited headers.
         paths = [p for p in (edited if names == old_names else program.sources) if p.endswith(INCLUDED)]
-        for path in program.mentioning("define", mentioning_any(program, names - searched, hints, paths)):
+        fresh = names - searched
+        telling = [hint for hint in hints if any(hint in name for name in fresh)]
+        for path in program.mentioning("define", mentioning_any(program, fresh, telling, paths)):
             bodies[path] = macro_words(program.file(path))
         merged: defaultdict[str, set[str]] = defaultdict(set)
         for macros in bodies.values():

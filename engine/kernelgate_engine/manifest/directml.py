@@ -19,7 +19,7 @@ from kernelgate_engine.manifest.vocabulary import KernelInterpreter
 
 ROW_TYPE = "OperatorRegistrationInformation"
 
-_PROVIDER = "DmlExecutionProvider"
+PROVIDER = "DmlExecutionProvider"
 _TABLE = re.compile(rf"{ROW_TYPE}\s+(\w+)\s*\[\s*\]\s*=\s*\{{")
 _NEXT_ROW = re.compile(r"\{")
 _MASK_TO_TYPE = re.compile(r"supportedTypes\s*&\s*([\w:]+)\s*\)\s*\)\s*\{?\s*\w+\.push_back\(([^;]*)\);")
@@ -48,7 +48,7 @@ def read_table(view: View, interpreter: KernelInterpreter, parts: FileParts) -> 
                 parts.add_built(kernel, table[1], site.active, site.condition)
             else:
                 parts.unread.append(
-                    Unread(file.path, site.place.line, kernel.reason, _PROVIDER, builder.named("op"))
+                    Unread(file.path, site.place.line, kernel.reason, PROVIDER, builder.named("op"))
                 )
 
 
@@ -133,6 +133,6 @@ def _edge_type(edge: Value) -> Value:
 
 def _started(op: Value, domain: Value, since: Value) -> Builder:
     builder = Builder()
-    builder.fields |= {"op": op, "domain": domain, "provider": _PROVIDER}
+    builder.fields |= {"op": op, "domain": domain, "provider": PROVIDER}
     builder.versions = [since]
     return builder

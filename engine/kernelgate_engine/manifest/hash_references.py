@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest.records import HashReference, Place
 
-HINTS = ("kernel_hashes", "UpdateHashFor")
+HINT = "hashes"
+
+_TABLES = ("kernel_hashes", "UpdateHashFor")
 
 _SUFFIX = r"[uUlL]{0,3}\b"
 _GAP = r"(?:\s|/\*.{0,200}?\*/|//.*+)*+"
@@ -19,7 +21,7 @@ _SMALLEST_LIKELY = 1 << 32
 
 def hash_references(view: View) -> Iterator[HashReference]:
     file = view.file
-    if not any(hint in file.text for hint in HINTS):
+    if not any(table in file.text for table in _TABLES):
         return
     for found in _REFERENCE.finditer(file.text):
         value, old = int(found["new"] or found["alone"]), int(found["old"]) if found["old"] else None

@@ -1,11 +1,17 @@
 """The manifest of a tree, whichever its dialect."""
 
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
 from kernelgate_config.errors import KernelgateError
 from kernelgate_config.profiles import MXNET, PROFILES, Flags, Profile
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.cpp.survey import Job, survey
 from kernelgate_engine.manifest import files, hash_references, macros
 from kernelgate_engine.manifest.linking import link
+from kernelgate_engine.manifest.narrowing import of_other_providers
 from kernelgate_engine.manifest.parts import FileParts
 from kernelgate_engine.manifest.records import Manifest
 from kernelgate_engine.source.tree import Tree
@@ -13,7 +19,7 @@ from kernelgate_engine.source.tree import Tree
 _KERNELS = Job(
     "kernels",
     seeds=(macros.SEED,),
-    hints=("KERNEL", "KernelRegistry", "KernelDefBuilder", "IMLOperatorRegistry", *hash_references.HINTS),
+    hints=("KERNEL", "KernelRegistry", "KernelDefBuilder", "IMLOperatorRegistry", hash_references.HINT),
     shape=FileParts,
     reader=files.file_reader,
 )
@@ -29,11 +35,14 @@ def detect_profile(tree: Tree) -> Profile:
     )
 
 
-def read_manifest(tree: Tree, profile: Profile, flags: Flags, cache: Cache) -> Manifest:
-    """`flags` overrides the profile's."""
+def read_manifest(
+    tree: Tree, profile: Profile, flags: Flags, cache: Cache, providers: Sequence[str] = ()
+) -> Manifest:
+    """`flags` overrides the profile's. Given `providers`, the others may be incomplete."""
     if profile.dialect == MXNET.dialect:
         from kernelgate_engine.manifest.mxnet.reader import read_mxnet
 
         return read_mxnet(tree, profile, flags, cache)
-    found = survey(tree, profile, flags, cache, _KERNELS)
+    job = replace(_KERNELS, dispensable=partial(of_other_providers, providers)) if providers else _KERNELS
+    found = survey(tree, profile, flags, cache, job)
     return link(found.results, found.unread, profile, cache.in_memory("linked operators"))

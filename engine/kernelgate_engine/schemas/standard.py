@@ -1,9 +1,15 @@
 """The schemas of the installed `onnx` package. It is slow to import, so a warm run reads only the cache."""
 
+import ast
 import functools
-from importlib.util import find_spec
+import re
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.manifest.records import ONNX_DOMAIN, Record
@@ -12,6 +18,8 @@ from kernelgate_engine.schemas.records import OPTIONS, Parameter, Schema, TypePa
 if TYPE_CHECKING:
     from onnx.defs import OpSchema
 
+_EXTENSION = "onnx.onnx_cpp2py_export"
+_ORDER = attrgetter("domain", "op", "since")
 # In the order of the columns of onnx.helper.VERSION_TABLE.
 _VERSIONED_DOMAINS = (ONNX_DOMAIN, "ai.onnx.ml", "ai.onnx.preview.training")
 
@@ -42,17 +50,35 @@ def installation() -> tuple[str, int]:
 
 @functools.cache
 def _ask_package() -> Standard:
-    from onnx.defs import get_all_schemas_with_history
-    from onnx.helper import VERSION_TABLE
-
     releases = []
-    for name, _, *opsets in VERSION_TABLE:
+    for name, _, *opsets in _version_table():
         major, minor, *_ = name.split(".")
         # The oldest rows have no column for training.
         newest = dict(zip(_VERSIONED_DOMAINS, [*opsets, 0], strict=False))
         releases.append(Release((int(major), int(minor)), newest))
-    schemas = sorted(map(_schema, get_all_schemas_with_history()), key=lambda s: (s.domain, s.op, s.since))
+    schemas = sorted(map(_schema, _extension().defs.get_all_schemas_with_history()), key=_ORDER)
     return Standard(tuple(schemas), tuple(releases))
+
+
+def _extension() -> ModuleType:
+    """The package's compiled part alone. Its Python takes ten times as long to import, for NumPy's types."""
+    if _EXTENSION not in sys.modules:
+        spec = PathFinder.find_spec(_EXTENSION, [str(_package_folder())])
+        assert spec and spec.loader
+        sys.modules[_EXTENSION] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[_EXTENSION])
+    return sys.modules[_EXTENSION]
+
+
+def _version_table() -> list[tuple[Any, ...]]:
+    """`onnx.helper.VERSION_TABLE`, read rather than imported."""
+    source = (_package_folder() / "helper.py").read_text(encoding="utf-8")
+    [table] = re.findall(r"^VERSION_TABLE\b[^=]*= (\[.*?^\])", source, re.DOTALL | re.MULTILINE)
+    return list(ast.literal_eval(table))
+
+
+def _package_folder() -> Path:
+    return Path(installation()[0]).parent
 
 
 def _schema(schema: "OpSchema") -> Schema:

@@ -43,7 +43,7 @@ def test_sigterm_lets_the_job_in_hand_end_and_starts_no_other(tmp_path):
         with service.github.hold("POST .*/check-runs") as gate:
             in_hand = repo.open_pull(README)
             gate.wait()
-            waiting = repo.open_pull(README)
+            waiting = repo.open_pull({"README.md": "Another commit."})
             service.github.hooks.drain()
             children = psutil.Process(server.pid).children(recursive=True)
             server.terminate()

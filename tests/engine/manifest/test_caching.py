@@ -18,7 +18,7 @@ def source(op, include="wrap.h", types="Types()"):
 def wrapper(name="T", more=""):
     builder = f'KernelDefBuilder().TypeConstraint("{name}", types)'
     macro = f"#define REGISTER(op, types) ONNX_CPU_OPERATOR_KERNEL(op, 13, {builder}, op)\n"
-    return f'#include "types.h"\n{more}{macro}'
+    return f'#include "types.h"\n#include "plain.h"\n{more}{macro}'
 
 
 def listing(kind):
@@ -26,6 +26,7 @@ def listing(kind):
 
 
 START = {
+    f"{CPU}/plain.h": "",
     f"{CPU}/wrap.h": wrapper(),
     f"{CPU}/types.h": listing("float"),
     f"{CPU}/other.cc": "ONNX_CPU_OPERATOR_KERNEL(Log, 13, KernelDefBuilder(), Log)",
@@ -68,6 +69,8 @@ def files_read(monkeypatch):
     [
         ({"README.md": "new"}, []),
         ({f"{CPU}/Abs.cc": "\n" + source("Abs")}, ["Abs.cc"]),
+        ({f"{CPU}/plain.h": "int unrelated;"}, []),
+        ({f"{CPU}/plain.h": "#define NEW 1"}, ["Abs.cc", "Exp.cc", "Neg.cc", "wrap.h"]),
         ({f"{CPU}/types.h": listing("double")}, ["Abs.cc", "Exp.cc", "Neg.cc"]),
     ],
 )

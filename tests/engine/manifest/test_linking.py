@@ -1,6 +1,9 @@
 import pytest
 
-from tests.support.runtime_tree import KERNELS, TABLE, manifest_of, row, table
+from kernelgate_config.profiles import ONNX_RUNTIME
+from kernelgate_engine.cache import Cache
+from kernelgate_engine.manifest.reader import read_manifest
+from tests.support.runtime_tree import KERNELS, TABLE, manifest_of, row, runtime_tree, table
 
 
 def kernel(op, provider="kCpuExecutionProvider"):
@@ -116,3 +119,19 @@ def test_the_cuda_plugin_build_needs_no_table():
         {"onnxruntime/core/providers/cuda/plugin/abs.cc": kernel("Abs", "kCudaExecutionProvider")}
     )
     assert [each.condition for each in manifest.inactive] == ["defined(BUILD_CUDA_EP_AS_PLUGIN)"]
+
+
+@pytest.mark.parametrize("name", ["CPU", "CUDA", "Acme"])
+def test_a_manifest_of_one_provider_is_that_part_of_the_whole(name):
+    cuda = "onnxruntime/core/providers/cuda"
+    tree = runtime_tree(
+        {
+            KERNELS: "ONNX_CPU_OPERATOR_KERNEL(Abs, 13, KernelDefBuilder(), Abs) // kCudaExecutionProvider",
+            TABLE: table(row("Abs", 13)),
+            f"{cuda}/neg.cc": kernel("Neg", "kCudaExecutionProvider"),
+            f"{cuda}/table.cc": table(row("Neg", 13, provider="kCudaExecutionProvider")),
+        }
+    )
+    part, whole = (read_manifest(tree, ONNX_RUNTIME, {}, Cache(None), each) for each in ([name], []))
+    expected = [each for each in whole.kernels if each.provider.startswith(name)]
+    assert list(part.kernels) == (expected or list(whole.kernels))

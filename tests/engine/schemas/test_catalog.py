@@ -166,7 +166,7 @@ def test_a_warm_run_does_not_import_onnx(tmp_path):
         "from kernelgate_engine.cache import Cache\n"
         "from kernelgate_engine.schemas.standard import load_standard\n"
         "schemas = load_standard(Cache(pathlib.Path(sys.argv[1]))).schemas\n"
-        "print(len(schemas), 'onnx' in sys.modules)"
+        "print(len(schemas), 'onnx.onnx_cpp2py_export' in sys.modules)"
     )
 
     def run():
