@@ -21,6 +21,7 @@ DEFINED_ELSEWHERE = "()"
 
 _FOLLOWER = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;]|:(?!:))")
 _FOLLOWER_IN_ENUM = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;,}]|:(?!:))")
+_VALUE_GIVEN = re.compile(r"""\s*(?:[{\d"]|[\w:]+(?:<[^()]*>)?\((?!\s*[*&]))""")
 _QUALIFIERS = re.compile(r"((?:\w+\s*::\s*)*)$")
 _ENDS_A_TYPE = re.compile(r"(?:\w|(?<!-)>|[\w>\s][&*]+)\s*$")
 _TYPE_IN_HEAD = re.compile(
@@ -173,7 +174,7 @@ def _declaration(
         if not has_body or "enum" in written.split() or last_word == "namespace":
             return
         kind = "class"
-    elif follower[1] == "(":
+    elif follower[1] == "(" and (has_body or not _VALUE_GIVEN.match(file.text, follower.end())):
         kind = "function" if has_body else "prototype"
     else:
         kind = "prototype" if file.text[start:end].strip() == "" else "variable"

@@ -61,13 +61,33 @@ class Executor:
             arguments = [*arguments, *(self._interpreter.binder.initial(each, frame) for each in defaults)]
         return template_arguments, arguments
 
+    def takes(self, function: Declaration, arguments: list[Value], view: View) -> bool:
+        parameters = parse_list(self.signature(function, view)[0])
+        if any("..." in each for each in parameters):
+            return True
+        required = sum("=" not in each and each != "void" for each in parameters)
+        return required <= len(arguments) <= len(parameters)
+
+    def has_rival(
+        self, function: Declaration, found: list[Declaration], arguments: list[Value], view: View
+    ) -> bool:
+        """An overload for as many arguments, or a specialisation. The types that choose are not known."""
+        overloads = (
+            each
+            for each in found
+            if each.kind == "function"
+            and each != function
+            and (each.path, each.scope) == (function.path, function.scope)
+        )
+        specialisation = rf"template\s*<\s*>[^;{{}}]*\b{function.name}\s*<"
+        return any(self.takes(each, arguments, view) for each in overloads) or bool(
+            function.template and re.search(specialisation, view.program.text(function.path))
+        )
+
     def call_function(
         self, function: Declaration, template_arguments: Sequence[Value], arguments: list[Value], view: View
     ) -> Value:
-        """NotImplemented if this overload does not take so many arguments."""
         parameters, body = self.signature(function, view)
-        if len(arguments) > len(parse_list(parameters)):
-            return NotImplemented
         frame = Frame(view.of(function.path), function.start)
         frame = self._interpreter.types.bind(function, template_arguments, frame)
         result = self.call(parameters, body, frame, arguments)
@@ -151,6 +171,11 @@ class Executor:
                 result = interpreter.value(node, frame)
                 if isinstance(result, Unknown) and isinstance(node, syntax.Call):
                     self._spoil(node.arguments, result, frame)
+                elif isinstance(result, Unknown) and isinstance(node, syntax.Chain):
+                    given = (each for call in node.calls for each in parse_list(call.arguments))
+                    self._spoil(
+                        " ".join(each for each in given if each.lstrip("&").isidentifier()), result, frame
+                    )
         except NotUnderstood as fault:
             self._spoil(code, Unknown(str(fault)), frame)
 

@@ -75,10 +75,10 @@ class Interpreter:
                 return self.binder.construct(self.types.of_name(name, frame), Braced(arguments), frame)
             if declaration.kind == "variable":
                 return self._call_value(self._global(declaration, frame), arguments)
-            if declaration.kind == "function":
-                called = self.executor.call_function(declaration, template_arguments, arguments, frame.view)
-                if called is not NotImplemented:
-                    return called
+            if declaration.kind == "function" and self.executor.takes(declaration, arguments, frame.view):
+                if self.executor.has_rival(declaration, found, arguments, frame.view):
+                    return Unknown(f"which form of `{declaration.name}` is called depends on types")
+                return self.executor.call_function(declaration, template_arguments, arguments, frame.view)
         return Unknown(f"no definition of `{'::'.join(name.path)}` was found in the tree")
 
     def _name(self, name: syntax.Name, frame: Frame) -> Value:

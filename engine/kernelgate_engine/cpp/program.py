@@ -93,7 +93,7 @@ class Program:
         for path, content in self.tree.read_each([path for path in paths if path not in self._texts]):
             if isinstance(content, Unreadable):
                 self.unreadable[path] = content.reason
-            text = self._texts[path] = as_text(content) if isinstance(content, bytes) else ""
+            text = self._texts[path] = _as_source(content) if isinstance(content, bytes) else ""
             for word, verdicts in holders:
                 verdicts[path] = word in text
 
@@ -223,6 +223,12 @@ class Program:
             except NotUnderstood:
                 self._in_profile_build[text] = True
         return self._in_profile_build[text]
+
+
+def _as_source(content: bytes) -> str:
+    """Like a compiler, this ignores null bytes, as in UTF-16, and takes a lone CR to end a line."""
+    text = as_text(content.replace(b"\0", b""))
+    return text if "\n" in text else text.replace("\r", "\n")
 
 
 def shared_folders(first: str, second: str) -> int:

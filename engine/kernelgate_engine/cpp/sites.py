@@ -22,6 +22,9 @@ _OPENING = re.compile(rf"{_SPACE}\(")
 _NEXT_CALL = re.compile(
     rf"{_SPACE}(?:#[^\n]*+{_SPACE})*+(?:\.|->){_SPACE}\w++{_SPACE}(<[^;(){{}}]*>{_SPACE})?\("
 )
+_PASTED_START = re.compile(r"(?<![\w#])(\w{2,}+)\s*##")
+_OPEN_CALL = re.compile(r"\b(\w++)\s*+\([^();{}]*+\Z")
+_LONGEST_CALL = 400
 _BODY = re.compile(rf"{_SPACE}\{{")
 _TEMPLATE_ARGUMENTS = re.compile(rf"{_SPACE}<(?:[^<>;{{}}]++|<[^<>;{{}}]*+>)*+>")
 
@@ -107,7 +110,7 @@ class SiteFinder:
 
     def sites(self, view: View) -> Iterator[Site]:
         file = view.file
-        own = leading_to(self._names, macro_words(file)) if file.macros else set()
+        own = self._own_wrappers(file) if file.macros else set()
         yield from self._in_file(view, file, own, None)
         # A list of rows in another file, read with the macros that this one has just defined.
         defined_at = min((file.macros[name][0].position for name in own), default=len(file.text))
@@ -117,6 +120,21 @@ class SiteFinder:
                 listing = view.program.file(path)
                 found = self._in_file(view, listing, own, include.position)
                 yield from (site for site in found if site.name in own and site.name not in listing.macros)
+
+    def _own_wrappers(self, file: SourceFile) -> set[str]:
+        bodies = macro_words(file)
+        own = leading_to(self._names, bodies)
+        known = sorted(own | self._names)
+        # A macro may also paste a wrapper's name together.
+        pasting = {
+            name
+            for name, definitions in file.macros.items()
+            for each in definitions
+            if "##" in (each.text or "") and name not in own
+            for start in _PASTED_START.findall(each.text or "")
+            if any(wrapper.startswith(start) for wrapper in known)
+        }
+        return own | pasting | leading_to(pasting, bodies) if pasting else own
 
     def _in_file(
         self, view: View, file: SourceFile, own: set[str], included_at: int | None
@@ -134,7 +152,9 @@ class SiteFinder:
             assumed = view.assuming(terms)
             for start, name in alike:
                 if start >= end and file.is_code(start):
-                    end = self._end(file, start + len(name))
+                    floor, end = end, self._end(file, start + len(name))
+                    if end == start + len(name) and (taker := _macro_given(assumed, file, floor, start)):
+                        start, name, end = taker.start(), taker[1], self._end(file, taker.end(1))
                     position = start if included_at is None else included_at
                     yield Site(name, assumed, position, file, start, end, terms, assumed is view)
 
@@ -149,3 +169,9 @@ class SiteFinder:
         while self._chained and (call := _NEXT_CALL.match(text, position) or _OPENING.match(text, position)):
             position = file.group_end(call.end() - 1)
         return position
+
+
+def _macro_given(view: View, file: SourceFile, floor: int, position: int) -> re.Match[str] | None:
+    """A wrapper may be an argument of another macro, which calls it."""
+    call = _OPEN_CALL.search(file.text, max(position - _LONGEST_CALL, floor), position)
+    return call if call and file.is_code(call.start()) and view.macro(position, call[1]) else None

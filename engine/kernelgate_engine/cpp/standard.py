@@ -94,6 +94,8 @@ def _list_method(items: list[Value], method: str, arguments: list[Value]) -> Val
             items[at:at] = item if isinstance(item, Braced) else [item]
         case "erase", [Cursor(_, first), Cursor(_, last)]:
             del items[first:last]
+        case "pop_back", [] if items:
+            items.pop()
         case "clear", []:
             items.clear()
         case _ if method not in _NO_EFFECT:

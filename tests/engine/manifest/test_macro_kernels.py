@@ -83,6 +83,8 @@ def test_default_types_are_hashed_and_enabled_types_matched():
             "BuildKernelDefConstraintsFromTypeList<L>()",
             "double",
         ),
+        (f"const std::vector<MLDataType> all({{{FLOAT}}});", "all", "float"),
+        (f"auto Of(int a, int b) {{ return 0; }}\nauto Of(int a) {{ return {FLOAT}; }}", "Of(1)", "float"),
         (f"const auto* all = new std::vector<MLDataType>{{{FLOAT}}};", "*all", "float"),
         (
             "std::vector<MLDataType> Types(bool wide = true) {\n"
@@ -185,6 +187,13 @@ def test_a_macro_is_the_one_in_force_where_it_is_used():
     assert [(each.op, each.since) for each in manifest.kernels] == [("Abs", 6), ("Neg", 13)]
 
 
+@pytest.mark.parametrize(
+    "use", ["#define EACH(since, M) M(since)\nEACH(14, ADD_RELU)", "#define GO(op) ADD_##op(14)\nGO(RELU)"]
+)
+def test_a_wrapper_that_another_macro_is_handed_or_pastes(use):
+    assert only_kernel(f"#define ADD_RELU(since) {relu(since='since')}{use}").line == 3
+
+
 def test_a_list_in_another_file_is_read_with_the_includers_macro():
     source = '#define ADD(op) ONNX_CPU_OPERATOR_KERNEL(op, 14, KernelDefBuilder(), op)\n#include "ops.inc"'
     kernel = only_kernel(source, {"onnxruntime/core/providers/cpu/ops.inc": "\nADD(Relu)"})
@@ -207,8 +216,10 @@ def test_comments_strings_and_dead_code_register_nothing():
         lambda text: text.rstrip().encode(),
         lambda text: text.replace("\\\n", "\\ \n").encode(),
         lambda text: text.replace("  ", "\t").encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     ],
-    ids=["crlf", "bom", "latin-1", "no-last-newline", "space-after-backslash", "tabs"],
+    ids=["crlf", "bom", "latin-1", "no-last-newline", "space-after-backslash", "tabs", "cr", "utf-16"],
 )
 def test_a_file_as_people_save_it(saved):
     text = f"#define REGISTER() \\\n  {relu()}// note\nREGISTER()\n"

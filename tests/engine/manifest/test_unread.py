@@ -93,6 +93,19 @@ def test_hostile_files_end_as_unread_under_a_memory_cap(tmp_path):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
+        (
+            "auto Of(int) { return A; } auto Of(char*) { return B; } " + abs_kernel("Of(1)"),
+            "depends on types",
+        ),
+        (
+            "template <class T> auto Of() { return A; } template <> auto Of<int>() { return B; } "
+            + abs_kernel("Of<int>()"),
+            "depends on types",
+        ),
+        (
+            "auto Of() { std::vector<MLDataType> all; vendor.Fill(all); return all; } " + abs_kernel("Of()"),
+            "no value of `vendor`",
+        ),
         (abs_kernel("VendorTypes()"), "no definition of `VendorTypes`"),
         (abs_kernel("DataTypeImpl::GetTensorType<Posit>()"), "`Posit` is not a tensor's element type"),
         (abs_kernel("BuildKernelDefConstraintsFromTypeList<Missing>()"), "no type list `Missing`"),
