@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, KeysView
+from collections.abc import Callable, KeysView, Set
 from functools import cache
 from operator import itemgetter, mul
 
@@ -47,6 +47,8 @@ class Macro:
             self.variadic = "..." in listed
             names = [each.strip().removesuffix("...").strip() for each in listed.split(",")]
             self.parameters = [each or "__VA_ARGS__" for each in names] if listed.strip() else []
+        self.words = None if "##" in body else set(words(body)).difference(self.parameters or ())
+        """All that a replacement adds to its arguments, unless it pastes new ones."""
         self._uses: list[tuple[int, int]] = []
         self._counts: list[int] = []
         self._template = self._compile(_OPTIONAL.sub(r"\1", body))
@@ -116,26 +118,30 @@ class Expander:
         self._find = find
         self._budget = budget
         self._depth = 0
+        self._met = 0
 
     def expand(self, code: str) -> str:
         return self._expand(code, _NO_NAMES).replace(_PAINT, "")
 
-    def _expand(self, code: str, open_macros: frozenset[str]) -> str:
+    def _expand(self, code: str, open_macros: frozenset[str], among: Set[str] | None = None) -> str:
+        """Only the words `among` can be macros, if that is known."""
         if self._names is None:
             present = {word for word in words(code) if word.isidentifier()}
         elif _ONE_WORD(code) and code not in self._names:
             return code
         else:
-            present = self._names & words(code)
+            present = self._names & (words(code) if among is None else among)
         if not present:
             return code
+        self._met += 1
         uses = []
         for name in present:
             if macro := self._find(name):
                 at = -1
                 while (at := find_word(code, name, at + 1)) >= 0:
                     uses.append((at, macro))
-        uses.sort(key=_POSITION)
+        if len(present) > 1:
+            uses.sort(key=_POSITION)
         pieces = []
         done = 0
         for at, macro in uses:
@@ -161,8 +167,10 @@ class Expander:
         try:
             if self._depth > MAX_MACRO_DEPTH:
                 raise NotUnderstood(f"its macros nest more than {MAX_MACRO_DEPTH} deep")
+            met = self._met
             body = macro.replacement(arguments, lambda each: self._expand(each, open_macros), self._budget)
-            replaced = self._expand(body, open_macros | {macro.name}).rstrip()
+            among = macro.words if self._met == met else None
+            replaced = self._expand(body, open_macros | {macro.name}, among).rstrip()
             # A replacement may end in a macro's name, whose arguments follow in the outer code.
             if is_word(replaced[-1:]) and _OPENING.match(code, end):
                 last = words(replaced[-256:])[-1]

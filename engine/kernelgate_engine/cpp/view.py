@@ -31,6 +31,9 @@ class View:
         """Ranges that `code` leaves out, since something else has read them."""
         self.has_ambiguous_names = False
         """What some name means depends on where in the file it stands."""
+        # The headers' macros that the work in hand already depends on.
+        self._charged: dict[str, Macro | None] = {}
+        self._charged_trace: set[str] | None = None
         self._denied = frozenset(map(negation, assumed))
 
     @classmethod
@@ -60,7 +63,11 @@ class View:
     def macro(self, position: int, name: str) -> Macro | None:
         if name in self.file.macros and (own := self.definition(name, position)):
             return self.program.macro(self.file, name, own)
-        return self.program.remember((self, "macro", name), self._included_macro, name)
+        if self._charged_trace is not self.program.trace:
+            self._charged_trace, self._charged = self.program.trace, {}
+        if name not in (charged := self._charged):
+            charged[name] = self.program.remember((self, "macro", name), self._included_macro, name)
+        return charged[name]
 
     def definition(self, name: str, position: int) -> Definition | None:
         """The last that this file itself has before this point."""
@@ -76,7 +83,7 @@ class View:
 
     def prepared(self, start: int, end: int, file: SourceFile | None = None, marked: bool = True) -> str:
         """A range as the compiler sees it, but with its macros not yet replaced."""
-        view = self.of(file.path) if file else self
+        view = self if file is None or file is self.file else self.of(file.path)
         file = view.file
         pieces = file.pieces(start, end)
         if len(pieces) > 1:

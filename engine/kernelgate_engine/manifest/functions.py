@@ -63,12 +63,11 @@ class FunctionReader:
 
     def read(self, view: View, parts: FileParts) -> None:
         file = view.file
-        outline = outline_of(view.program, view.path)
         registering: dict[Scope, int] = {}
         for at, word in sorted({*file.words_with("Register"), *file.words_with("AddKernel")}):
             if not _CALL.match(file.text, at + len(word)) or not file.is_code(at):
                 continue
-            owner = outline.scope_at(at).owner
+            owner = outline_of(view.program, view.path).scope_at(at).owner
             if owner is None or any(term.is_never for term in file.terms_at(at)):
                 continue
             if word.startswith("Register") and word != "Register":
@@ -94,12 +93,12 @@ class FunctionReader:
 
     def _outermost(self, view: View, functions: dict[Scope, int]) -> dict[Scope, int]:
         """In place of each function that the file itself calls, its callers, which know its arguments."""
-        file, outline = view.file, outline_of(view.program, view.path)
+        file = view.file
         called = set()
         pending = list(functions)
         for function in pending:
             for at, word in file.words_with(function.name):
-                caller = outline.scope_at(at).owner
+                caller = outline_of(view.program, view.path).scope_at(at).owner
                 is_call = (
                     word == function.name and _CALL.match(file.text, at + len(word)) and file.is_code(at)
                 )
