@@ -46,9 +46,16 @@ class Faults:
         self._faults: list[_Fault] = []
         self._faults_lock = threading.Lock()
 
-    def fail(self, pattern: str, status: int = 502, times: int | None = 1, message: str = "Failed") -> None:
+    def fail(
+        self,
+        pattern: str,
+        status: int = 502,
+        times: int | None = 1,
+        message: str = "Failed",
+        headers: dict[str, str] | None = None,
+    ) -> None:
         def strike() -> None:
-            raise Refused(status, message)
+            raise Refused(status, message, headers)
 
         self._faults.append(_Fault(pattern, times, strike))
 

@@ -110,3 +110,19 @@ def test_a_locked_conversation_leaves_the_check_standing(service):
     assert (conclusion(pull), pull.comments()) == ("failure", [])
     pushed(service, pull, {"README.md": "Unlocked.\n"})
     assert (len(pull.comments()), len(pull.review_comments())) == (1, 1)
+
+
+def test_the_request_for_changes_is_withdrawn_though_the_summary_cannot_be_edited(service):
+    pull = reviewed(service, runtime(service), unary(Neg="T1"))
+    service.github.fail(f"PATCH /repos/{pull.repo.full_name}/issues/comments", status=403, message="Locked")
+    pushed(service, pull, unary(Neg="T"))
+    assert "**Error**" in summary(pull)
+    assert (conclusion(pull), review_states(pull)) == ("success", ["DISMISSED"])
+
+
+def test_a_review_that_came_too_quickly_is_posted_later_with_its_comments(service):
+    repo = runtime(service)
+    path = f"POST /repos/{repo.full_name}/pulls/1/reviews"
+    service.github.fail(path, status=422, message="was submitted too quickly", headers={"retry-after": "1"})
+    pull = reviewed(service, repo, unary(Neg="T1"))
+    assert (review_states(pull), commented_ops(pull)) == (["CHANGES_REQUESTED"], ["Neg"])

@@ -51,10 +51,15 @@ class Conversation:
             return
         # Forgotten while writing, so that a job that dies here makes the next one look before it posts.
         self._store.pulls.set_state(self._target, "shown", None)
+        review = PullReview(self._github, self._store, self._target, self._pull, report)
+        is_review_due = known is None or known.review != review_digest
         with optional("to comment"):  # The conversation may be locked. The check has the whole result.
+            # First, so that a comment which is refused cannot leave the merge blocked.
+            if is_review_due and (report.verdict == "pass" or not policy.request_changes):
+                review.withdraw()
             summary_id = self._show_summary(summary, is_news, known)
-            if known is None or known.review != review_digest:
-                PullReview(self._github, self._store, self._target, self._pull, report).show(
+            if is_review_due:
+                review.show(
                     remarks,
                     policy.max_inline_comments,
                     policy.request_changes,

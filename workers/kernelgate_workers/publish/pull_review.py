@@ -1,6 +1,7 @@
 """The App's review: it requests changes while it blocks, and takes that back itself."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from http import HTTPStatus
 
 from github import GithubException
@@ -17,6 +18,7 @@ from kernelgate_workers.github.records import Pull, Review, ReviewComment
 from kernelgate_workers.publish import inline
 from kernelgate_workers.publish.comments import key_of, marked
 from kernelgate_workers.publish.threads import settle_threads
+from kernelgate_workers.queue.failures import can_pass
 
 
 class PullReview:
@@ -35,19 +37,29 @@ class PullReview:
     def show(self, remarks: Sequence[inline.Remark], cap: int, may_block: bool, summary_url: str) -> None:
         comments = self._github.each(f"{self._path}/comments", ReviewComment)
         plan = inline.plan(self._report, remarks, (c for c in comments if self._github.is_own(c.user)), cap)
-        reviews = [
-            r for r in self._github.each(f"{self._path}/reviews", Review) if self._github.is_own(r.user)
-        ]
-        blocking = [review for review in reviews if review.state == "CHANGES_REQUESTED"]
-        block = may_block and bool(self._errors) and not blocking and not self._is_overruled(reviews)
+        block = may_block and bool(self._errors) and not self._blocking and not self._is_overruled()
         if (block or plan.new) and not self._pull.draft:
             self._post(block, plan.new, summary_url)
         for comment_id, body in plan.edits.items():
             with optional("to edit an inline comment"):
                 self._github.send("PATCH", f"/pulls/comments/{comment_id}", {"body": body})
-        if self._report.verdict == "pass" or not may_block:
-            self._withdraw(blocking)
         self._settle_threads(plan)
+
+    def withdraw(self) -> None:
+        self._note_closed(self._closed() | {review.node_id for review in self._blocking})
+        why = "Policy no longer requests changes" if self._report.verdict != "pass" else "Nothing blocks"
+        for review in self._blocking:
+            with optional("to dismiss the App's own review"):
+                message = {"message": f"{why} at {self._pull.head.sha[:10]}.", "event": "DISMISS"}
+                self._github.send("PUT", f"{self._path}/reviews/{review.id}/dismissals", message)
+
+    @cached_property
+    def _reviews(self) -> list[Review]:
+        return [r for r in self._github.each(f"{self._path}/reviews", Review) if self._github.is_own(r.user)]
+
+    @property
+    def _blocking(self) -> list[Review]:
+        return [review for review in self._reviews if review.state == "CHANGES_REQUESTED"]
 
     def _post(self, block: bool, remarks: Sequence[inline.Remark], summary_url: str) -> None:
         review = {
@@ -60,7 +72,7 @@ class PullReview:
             self._github.send("POST", f"{self._path}/reviews", review)
         except GithubException as error:
             # GitHub leaves huge files out of its diff, and one comment on such a file fails the whole review.
-            if error.status != HTTPStatus.UNPROCESSABLE_ENTITY or not remarks:
+            if error.status != HTTPStatus.UNPROCESSABLE_ENTITY or can_pass(error) or not remarks:
                 raise
             if block:
                 self._post(block, [], summary_url)
@@ -76,18 +88,11 @@ class PullReview:
             f"The [summary]({summary_url}) says what to do. This review is withdrawn once nothing blocks."
         )
 
-    def _is_overruled(self, reviews: Sequence[Review]) -> bool:
+    def _is_overruled(self) -> bool:
         """A person dismissed the request for these very errors."""
-        dismissed = {r.node_id for r in reviews if r.state == "DISMISSED" and key_of(r.body) == self._key}
+        alike = [review for review in self._reviews if key_of(review.body) == self._key]
+        dismissed = {review.node_id for review in alike if review.state == "DISMISSED"}
         return bool(dismissed - self._closed())
-
-    def _withdraw(self, blocking: Sequence[Review]) -> None:
-        self._note_closed(self._closed() | {review.node_id for review in blocking})
-        why = "Policy no longer requests changes" if self._report.verdict != "pass" else "Nothing blocks"
-        for review in blocking:
-            with optional("to dismiss the App's own review"):
-                message = {"message": f"{why} at {self._pull.head.sha[:10]}.", "event": "DISMISS"}
-                self._github.send("PUT", f"{self._path}/reviews/{review.id}/dismissals", message)
 
     def _settle_threads(self, plan: inline.Plan) -> None:
         closed = self._closed() | plan.fixed

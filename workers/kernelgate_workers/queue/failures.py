@@ -1,5 +1,6 @@
 """Which errors can pass, and how long GitHub wants to be left alone."""
 
+import re
 import time
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -25,6 +26,11 @@ _PASSING = (
     exc.OperationalError,
     exc.InterfaceError,
     exc.TimeoutError,
+)
+# Anchored, since other refusals quote the names of branches and files, which anyone can choose.
+_RATE_LIMIT_WORDS = re.compile(
+    r"^(API rate limit|You have exceeded a secondary rate limit|You have triggered an abuse detection)"
+    r"|was submitted too quickly$"
 )
 _USUAL_WAIT_SECONDS = 60.0
 _LONGEST_WAIT_SECONDS = 3600.0
@@ -56,8 +62,9 @@ def rate_limit_seconds(error: BaseException) -> float | None:
     limited = (
         error.status == HTTPStatus.TOO_MANY_REQUESTS
         or (error.status == HTTPStatus.FORBIDDEN and (retry_after or exhausted))
-        # PyGithub reports GraphQL's errors with the status 400.
-        or (error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN) and _names_rate_limit(error))
+        # GraphQL's limit has no status of its own, and that on new comments may come as 422.
+        or any(str(detail.get("type")).startswith("RATE_LIMIT") for detail in _details(error))
+        or any(map(_RATE_LIMIT_WORDS.search, _messages(error)))
     )
     if not limited:
         return None
@@ -73,8 +80,7 @@ def rate_limit_seconds(error: BaseException) -> float | None:
 def cause_of(error: BaseException) -> str:
     """One line with no secret in it, fit for a check run."""
     if isinstance(error, GithubException):
-        message = error.data.get("message", "") if isinstance(error.data, dict) else ""
-        text = f"GitHub answered {error.status} {message}"
+        text = f"GitHub answered {error.status} {': '.join(_messages(error))}"
     elif isinstance(error, requests.ConnectionError | requests.Timeout) and error.request is not None:
         failure = "did not answer in time" if isinstance(error, requests.Timeout) else "could not be reached"
         text = f"{urlsplit(error.request.url).netloc!s} {failure}"
@@ -89,5 +95,13 @@ def cause_of(error: BaseException) -> str:
     return " ".join(redact(text).split())[:_LONGEST_CAUSE]
 
 
-def _names_rate_limit(error: GithubException) -> bool:
-    return "rate limit" in str(error.data).lower().replace("_", " ")
+def _details(error: GithubException) -> list[dict[str, object]]:
+    """The answer, then each of its `errors`, which GitHub gives as objects or as plain text."""
+    answer = error.data if isinstance(error.data, dict) else {}
+    errors = answer.get("errors") or []
+    errors = errors if isinstance(errors, list) else [errors]
+    return [answer, *(each if isinstance(each, dict) else {"message": each} for each in errors)]
+
+
+def _messages(error: GithubException) -> list[str]:
+    return list(dict.fromkeys(str(each["message"]) for each in _details(error) if each.get("message")))
