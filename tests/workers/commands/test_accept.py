@@ -68,3 +68,11 @@ def test_an_incomplete_verdict_can_be_accepted(reviewed, say):
 
 def test_nothing_is_accepted_before_a_review(unreviewed, say):
     assert "no review yet" in say(unreviewed(), "maintainer", ACCEPT)
+
+
+def test_an_account_that_github_no_longer_knows_has_no_permission(service, reviewed, say):
+    pull = reviewed()
+    service.github.fail(
+        "/collaborators/maintainer/permission", status=404, message="maintainer is not a user"
+    )
+    assert "you need write permission" in say(pull, "maintainer", "/kernelgate accept It is fine.")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, overload
 from urllib.parse import quote
 
 import msgspec
-from github import GithubException, UnknownObjectException
+from github import GithubException
 from github.Requester import Requester
 from requests.utils import parse_header_links
 
@@ -61,7 +61,10 @@ class Client:
         """GitHub reports the role `maintain` as `write`, and `triage` as `read`."""
         try:
             access = self.get(f"/collaborators/{quote(login, safe='')}/permission", _Access)
-        except UnknownObjectException:
+        except GithubException as error:
+            # For an account that is gone GitHub says "is not a user", which PyGithub gives no class.
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
             return False
         return access.permission in ("admin", "write")
 
