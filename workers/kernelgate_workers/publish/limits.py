@@ -10,4 +10,6 @@ def fitted(text: str, limit: int = MAX_BYTES) -> str:
     content = text.encode(errors="replace")
     if len(content) <= limit:
         return content.decode()
-    return content[: limit - len(_CUT.encode())].decode(errors="ignore") + _CUT
+    kept = content[: limit - len(_CUT.encode())].decode(errors="ignore")
+    # At a line's end, since a code span that is cut open lets out the text that it quotes.
+    return (kept.rpartition("\n")[0] or kept) + _CUT
