@@ -67,7 +67,7 @@ def set_up_pages(settings: Callable[[], Settings], token: str) -> Blueprint:
         if choices.problems:
             return _form(choices, choices.problems), HTTPStatus.BAD_REQUEST
         owner = f"/organizations/{organization}" if organization else ""
-        manifest = app_manifest(name, choices.public_url, url_for(".finish", _external=True))
+        manifest = app_manifest(name, choices.public_url, _way_back(choices.public_url))
         return render_template(
             "set_up_confirm.html",
             choices=choices,
@@ -98,6 +98,13 @@ def set_up_pages(settings: Callable[[], Settings], token: str) -> Blueprint:
 def _require(name: str, expected: str) -> None:
     if not hmac.compare_digest(request.args.get(name, "").encode(), expected.encode()):
         abort(HTTPStatus.FORBIDDEN, "open the link that this run of kernelgate serve printed")
+
+
+def _way_back(public_url: str) -> str:
+    """Behind a proxy this request looks like plain HTTP, and the code that comes back buys the App's key."""
+    if request.host.lower() == urlsplit(public_url).netloc.lower():
+        return public_url + url_for(".finish")
+    return url_for(".finish", _external=True)
 
 
 def _form(choices: _Choices, problems: dict[str, str]) -> str:

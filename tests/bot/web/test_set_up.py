@@ -54,6 +54,12 @@ def test_the_link_creates_the_app_once_and_the_service_then_works_with_it(fresh)
         assert service.github.hooks.secret not in text and "PRIVATE KEY" not in text
 
 
+def test_through_a_proxy_github_sends_the_browser_back_over_https(fresh):
+    _, link = fresh
+    page = html.unescape(requests.post(link, CHOICES, headers={"Host": "gate.example.com"}).text)
+    assert '"redirect_url": "https://gate.example.com/setup/finish"' in page
+
+
 def test_there_is_no_set_up_page_when_there_are_credentials(service):
     assert requests.get(f"{service.url}/setup?token=").status_code == 404
 
