@@ -51,10 +51,6 @@ class Context:
     def enqueue(self, *requests: JobRequest) -> None:
         self.store.jobs.add(requests, self.delivery_id)
 
-    def is_superseded(self) -> bool:
-        """A newer job with this one's key is waiting."""
-        return self.job.key is not None and self.store.jobs.has_waiting(self.job.key)
-
 
 @dataclass(frozen=True)
 class Job(Generic[Payload]):

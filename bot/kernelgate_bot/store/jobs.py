@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, exists, func, insert, literal, or_, select, update
+from sqlalchemy import Connection, Row, case, func, insert, literal, or_, select, update
 
 from kernelgate_bot.store.database import Database, as_record, target_values
 from kernelgate_bot.store.records import QUEUES, JobRequest, QueueDepth, StoredJob
@@ -68,11 +68,6 @@ class Jobs:
     def link(self, connection: Connection, deliveries_and_jobs: Any) -> None:
         links = self._database.insert(delivery_jobs).from_select(list(delivery_jobs.c), deliveries_and_jobs)
         connection.execute(links.on_conflict_do_nothing())
-
-    def has_waiting(self, key: str) -> bool:
-        return bool(
-            self._database.value(select(exists().where(jobs.c.key == key, jobs.c.state == "waiting")))
-        )
 
     def get(self, job_id: int) -> StoredJob | None:
         rows = self._database.rows(select(jobs).where(jobs.c.id == job_id))

@@ -21,7 +21,6 @@ class Repo(Record, frozen=True):
     clone_url: str
     html_url: str
     default_branch: str = ""
-    private: bool = False
 
 
 class Branch(Record, frozen=True):
@@ -42,19 +41,13 @@ class Label(Record, frozen=True):
     name: str
 
 
-class Team(Record, frozen=True):
-    slug: str
-
-
 class Pull(Record, frozen=True):
     number: int
     state: str
     title: str
     head: Branch
     base: BaseBranch
-    node_id: str = ""
     html_url: str = ""
-    body: str | None = None
     user: User | None = None
     draft: bool = False
     merged: bool = False

@@ -25,8 +25,6 @@ View = Callable[..., Any]
 
 routes = Blueprint("github", __name__)
 
-NO_CONTENT = ("", 204)
-
 
 class Body(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     """Stricter than GitHub, which drops a misspelt field in silence."""
