@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kernelgate_engine.manifest.records import Constraint, Kernel
 from kernelgate_engine.report.records import Finding
@@ -49,7 +49,7 @@ def _culprit(kernel: Kernel, position: int, typed: list[Kernel]) -> Constraint |
         for constraint in kernel.constraints
         if siblings and all(_binds(each, constraint.name, each.token_types[position]) for each in siblings)
     ]
-    suspects = carriers or sorted(kernel.constraints, key=lambda each: _is_explained(kernel, each))
+    suspects = carriers or sorted(_candidates(kernel, siblings), key=lambda each: _is_explained(kernel, each))
     astray = [each for each in suspects if not _holds(each, named)]
     if len(astray) == len(suspects):
         return astray[0]
@@ -57,6 +57,13 @@ def _culprit(kernel: Kernel, position: int, typed: list[Kernel]) -> Constraint |
         # Kernels for half precision often keep a second parameter in float.
         return next((each for each in astray if not _holds(each, "tensor(float)")), None)
     return None
+
+
+def _candidates(kernel: Kernel, siblings: list[Kernel]) -> Sequence[Constraint]:
+    """A list that a sibling has too, as Cast's `T2`, holds many types and follows none."""
+    shared = {(each.name, each.types) for sibling in siblings for each in sibling.constraints}
+    own = [c for c in kernel.constraints if len(c.types) == 1 or (c.name, c.types) not in shared]
+    return own or kernel.constraints
 
 
 def _binds(kernel: Kernel, name: str, only_type: str) -> bool:

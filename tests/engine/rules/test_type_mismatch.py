@@ -43,3 +43,25 @@ def test_a_second_constraint_follows_the_type_or_stays_in_float(second, findings
     right = [kernel("Pow", 15, typed=each, T=each, T1=each) for each in ("float", "double")]
     half = kernel("Pow", 15, typed="MLFloat16", T="MLFloat16", T1=second)
     assert len(found(RULE, lint([*right, half]))) == findings
+
+
+@pytest.mark.parametrize("right", [(), ("int8_t",)], ids=["every kernel", "all but one"])
+def test_one_type_written_for_many_kernels_is_not_hidden_by_a_list(right):
+    every = "float double int32_t int8_t"
+    casts = [
+        kernel("Cast", 13, typed=each, T1=each if each in right else "float", T2=every)
+        for each in every.split()
+    ]
+    findings = found(RULE, lint(casts))
+    assert {each.type_token for each in findings} == {"double", "int32_t", "int8_t"} - set(right)
+    assert all("binds `T1` to float" in each.message for each in findings)
+
+
+def test_siblings_that_have_each_others_types_are_both_wrong():
+    pairs = [("float", "double"), ("double", "float")]
+    casts = [kernel("Cast", 13, typed=named, T1=bound, T2="float double") for named, bound in pairs]
+    assert len(found(RULE, lint(casts))) == 2
+
+
+def test_a_kernel_with_no_sibling_may_have_its_type_in_a_list():
+    assert found(RULE, lint([kernel("TopK", 11, typed="float", T="float double", I="int64_t")])) == []
