@@ -1,6 +1,6 @@
 """The models that a change leaves without a kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -57,12 +57,13 @@ class Losses:
         """Of the CPU, and of a build with each of these providers beside it."""
         self._base, self._head = Lookup(change.base), Lookup(change.head)
         self._providers = [CPU, *sorted(providers - {CPU})]
+        self._left = change.head.providers
 
     def between(self, before: Model, after: Model) -> Iterator[Loss]:
         """In the first build that could run all of the base's copy, and cannot run the head's as it did."""
         for provider in self._providers:
             was = list(_with_fallback(self._base, before, provider))
-            if any(support.status in ("none", "unknown") for _, support in was):
+            if not _runs(was) or self._has_another_home(after, provider):
                 continue
             worked_round = {(node.op, support.status) for node, support in was}
             losses = [
@@ -78,6 +79,16 @@ class Losses:
             if losses:
                 yield from losses
                 return
+
+    def _has_another_home(self, model: Model, provider: str) -> bool:
+        """A provider that is gone has no build left to break, so any other will do."""
+        return provider not in self._left and any(
+            _runs(_with_fallback(self._head, model, other)) for other in sorted(self._left)
+        )
+
+
+def _runs(nodes: Iterable[tuple[Node, Support]]) -> bool:
+    return all(support.status not in ("none", "unknown") for _, support in nodes)
 
 
 def _with_fallback(lookup: Lookup, model: Model, provider: str) -> Iterator[tuple[Node, Support]]:

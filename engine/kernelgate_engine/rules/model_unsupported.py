@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from kernelgate_engine.manifest.records import Place
 from kernelgate_engine.models.losses import Loss, Losses, narrowed_kernels, ops_with_lost_hashes
 from kernelgate_engine.models.records import Model
-from kernelgate_engine.report.records import Finding
-from kernelgate_engine.report.wording import op_name
+from kernelgate_engine.report.records import Cause, Finding
+from kernelgate_engine.report.wording import op_name, provider_name
 from kernelgate_engine.rules.framework import Comparison, Rule
 from kernelgate_engine.rules.framework.model_files import models_among, unread_notes
 from kernelgate_engine.source.tree import Unreadable
@@ -67,6 +67,15 @@ def _finding(change: Comparison, path: str, loss: Loss, lost_ops: set[str]) -> F
         op=node.op,
         key=path,
         severity="error" if is_sure else "warning",
+        cause=None if loss.provider in change.head.providers else _provider_removal(loss.provider),
+    )
+
+
+def _provider_removal(provider: str) -> Cause:
+    return Cause(
+        None,
+        f"{provider_name(provider)} has no kernel left, and no other provider runs the models with these "
+        "operators. Remove those models too, or keep kernels for them.",
     )
 
 
@@ -77,6 +86,7 @@ rule = Rule(
         The tests that load the model fail, and so would users' models like it. Subgraphs and functions count.
         In a tree with hashes, an `.ort` file is looked up by its saved hashes, through the old-to-new table.
         A node that falls back to the CPU is no loss, and one that the runtime can work round is a warning.
+        When a whole provider is removed, only the models that no other provider runs are reported.
         """,
     example="""
         `mnist.onnx` imports opset 8, and the change removes the kernel for MaxPool 8-11.

@@ -1,6 +1,7 @@
 import pytest
 
 from kernelgate_engine.models import reader
+from kernelgate_engine.report.grouping import grouped
 from tests.support.models import onnx_model, ort_model, unary
 from tests.support.recorded_tree import Op, findings, hash_of, hash_table, sources, with_hashes
 
@@ -47,6 +48,24 @@ def test_a_node_that_falls_back_to_the_cpu_is_no_loss():
     cuda = [Op("Abs", 13, provider="Cuda"), Op("Sin", 7, provider="Cuda")]
     [finding] = findings(RULE, sources(ABS, *cuda) | models, sources(ABS) | models)
     assert (finding.path, finding.provider) == ("sin.onnx", "CUDAExecutionProvider")
+
+
+@pytest.mark.parametrize(("left", "comments"), [([], 1), ([Op("Abs", 13, provider="Cuda")], 2)])
+def test_the_models_of_a_removed_provider_are_one_comment(left, comments):
+    models = {"sin.onnx": unary("Sin"), "cos.onnx": unary("Cos")}
+    cuda = [Op("Sin", 7, provider="Cuda"), Op("Cos", 7, provider="Cuda")]
+    lost = findings(RULE, sources(ABS, *cuda, *left) | models, sources(ABS, *left) | models)
+    assert {each.path for each in lost} == set(models)
+    assert len(grouped(lost)) == comments
+
+
+def test_a_removed_provider_loses_no_model_that_another_runs():
+    models = {"sin.onnx": unary("Sin"), "cos.onnx": unary("Cos")}
+    cuda = [Op("Sin", 7, provider="Cuda"), Op("Cos", 7, provider="Cuda")]
+    other = Op("Sin", 7, provider="Dml")
+    assert outcomes(sources(ABS, other, *cuda) | models, sources(ABS, other) | models) == {
+        ("cos.onnx", "Cos", "error")
+    }
 
 
 def test_an_edit_can_leave_a_model_without_a_kernel():
