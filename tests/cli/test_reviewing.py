@@ -144,3 +144,18 @@ def test_a_warm_check_imports_nothing_heavy(clone):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "kernelgate_engine.review" in imported
     assert not imported & {"onnx", "numpy", "pydantic", "rich", "flask", "celery", "sqlalchemy", "github"}
+
+
+def test_a_job_summary_that_cannot_be_written_is_named(clone, tmp_path):
+    result = run(clone, "check", "--format", "github", GITHUB_STEP_SUMMARY=str(tmp_path / "no" / "file"))
+    assert result.exit_code == 2 and "cannot write the job summary" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "domains"), [("Gelu", ["ai.onnx", "com.microsoft"]), ("com.microsoft.Gelu", ["com.microsoft"])]
+)
+def test_manifest_takes_an_operator_as_messages_name_it(tmp_path, name, domains):
+    clone = Clone(tmp_path)
+    clone.commit(FRAMEWORK | sources(*BASE, kernel("Gelu", 20), kernel("Gelu", 1, domain="kMSDomain")))
+    listed = json.loads(run(clone, "manifest", "--op", name, "--format", "json").stdout)
+    assert sorted(each["domain"] for each in listed["kernels"]) == domains

@@ -55,21 +55,21 @@ def command(
 
 def _selection(manifest: Manifest, provider_names: tuple[str, ...], op: str | None) -> Manifest:
     from kernelgate_engine.manifest.records import Manifest
-    from kernelgate_engine.report.wording import closest
+    from kernelgate_engine.report.wording import closest, is_op
 
     registered = (*manifest.kernels, *manifest.inactive)
     known = {kernel.provider for kernel in registered} | {u.provider for u in manifest.unread if u.provider}
     chosen = {options.provider_among(known, name) for name in provider_names} or known
-    ops = {kernel.op for kernel in registered}
-    if op is not None and op not in ops and (likely := closest(op, ops)):
+    named = {(k.domain, k.op) for k in registered if op is None or is_op(op, k.domain, k.op)}
+    if op is not None and not named and (likely := closest(op, {kernel.op for kernel in registered})):
         output.echo(output.safe(f"No kernel is named {op}. Did you mean {likely}?"), err=True)
 
     return Manifest(
-        kernels=tuple(k for k in manifest.kernels if k.provider in chosen and op in (None, k.op)),
-        inactive=tuple(k for k in manifest.inactive if k.provider in chosen and op in (None, k.op)),
+        kernels=tuple(k for k in manifest.kernels if k.provider in chosen and (k.domain, k.op) in named),
+        inactive=tuple(k for k in manifest.inactive if k.provider in chosen and (k.domain, k.op) in named),
         unread=tuple(
             each
             for each in manifest.unread
-            if each.provider in ("", *chosen) and (op is None or each.op in ("", op))
+            if each.provider in ("", *chosen) and (op is None or each.op in ("", op.rpartition(".")[2]))
         ),
     )

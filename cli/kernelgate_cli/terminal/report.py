@@ -10,6 +10,7 @@ from click import style
 
 from kernelgate_cli.output import echo, print_json, safe
 from kernelgate_cli.terminal.layout import aligned, paragraph
+from kernelgate_config.errors import KernelgateError
 from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.report.change_rows import change_rows
 from kernelgate_engine.report.grouping import Group, grouped
@@ -51,8 +52,11 @@ def _print_for_actions(report: Report) -> None:
 
     echo("\n".join(filter(None, [workflow_commands(report), headline(report)])))
     if job_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with Path(job_summary).open("a", encoding="utf-8") as file:
-            file.write(summary(report) + "\n")
+        try:
+            with Path(job_summary).open("a", encoding="utf-8") as file:
+                file.write(summary(report) + "\n")
+        except OSError as error:
+            raise KernelgateError(f"cannot write the job summary {job_summary}: {error.strerror}") from None
 
 
 def _blocks(report: Report) -> Iterator[str]:

@@ -19,6 +19,11 @@ def op_name(domain: str, op: str) -> str:
     return op if domain in (ONNX_DOMAIN, MXNET_DOMAIN, "") else f"{domain}.{op}"
 
 
+def is_op(name: str, domain: str, op: str) -> bool:
+    """A person may copy `com.microsoft.Gelu` from a message."""
+    return name in (op, op_name(domain, op))
+
+
 def opsets(since: int, until: int | None) -> str:
     return f"{since}+" if until is None else str(since) if since == until else f"{since}-{until}"
 

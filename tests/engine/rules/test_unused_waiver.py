@@ -20,6 +20,12 @@ def test_a_waiver_that_excuses_a_finding_passes():
     assert (report.findings, [each.reason for each in report.waived]) == ((), ["known"])
 
 
+@pytest.mark.parametrize(("op", "waived"), [("Frob", 1), ("com.microsoft.Frob", 1), ("com.acme.Frob", 0)])
+def test_a_waiver_may_name_the_operator_as_messages_do(op, waived):
+    files = sources(kernel("Frob", 1, domain="kMSDomain")) | waiving(f"rule: unknown-schema, op: {op}")
+    assert len(lint(files).waived) == waived
+
+
 def test_a_waiver_that_matches_nothing_is_reported_at_its_line():
     report = lint(sources(STALE) | waiving(GEMM, GEMM.replace("Gemm", "Gem")))
     assert said(RULE, report) == [

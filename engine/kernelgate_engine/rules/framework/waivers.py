@@ -7,7 +7,7 @@ from kernelgate_config.errors import KernelgateError
 from kernelgate_config.policy.rules import Waiver
 from kernelgate_engine.policy import read_policy
 from kernelgate_engine.report.records import Finding, Waived
-from kernelgate_engine.report.wording import is_provider
+from kernelgate_engine.report.wording import is_op, is_provider
 from kernelgate_engine.rules.framework.catalog import rule_named
 from kernelgate_engine.snapshot import Snapshot
 
@@ -15,7 +15,7 @@ from kernelgate_engine.snapshot import Snapshot
 def matches(waiver: Waiver, finding: Finding) -> bool:
     return (
         waiver.rule == finding.rule
-        and waiver.op in ("", finding.op)
+        and (not waiver.op or is_op(waiver.op, finding.domain, finding.op))
         and waiver.domain in ("", finding.domain)
         and waiver.path in ("", finding.path)
         and waiver.since in (None, finding.since)
