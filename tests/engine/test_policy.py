@@ -88,6 +88,8 @@ def test_an_empty_policy_is_the_defaults(content):
         ("pull-requests:\n  max-inline-comments: 500", 2, "<= 50"),
         ("rules: {}\nrules: {}", 2, "already set on line 1"),
         ("rules:\n\tversion-gap: off", 2, "use spaces"),
+        ("waivers: []  # none yet\n  - rule: version-gap", 2, "remove its `[]`"),
+        ("rules: {}\n\n  version-gap: off", 3, "remove its `{}`"),
         ("training:\n  paths: [*.py]", 2, "in quotes"),
         ("rules:\n<<<<<<< HEAD\n  a: off\n=======\n  b: off\n>>>>>>> x\n", 2, "conflict markers"),
         ("- rules", 1, "must be keys with values, not a list"),

@@ -57,12 +57,16 @@ def compose(text: str) -> yaml.Node | None:
             if content.startswith("<<<<<<<"):
                 raise PolicyFault(number, "a merge left conflict markers here; keep one side") from None
         index = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
-        raise PolicyFault(index + 1, _syntax_problem(error, lines[index])) from None
+        raise PolicyFault(index + 1, _syntax_problem(error, lines[index], lines[:index])) from None
 
 
-def _syntax_problem(error: yaml.MarkedYAMLError, line: str) -> str:
+def _syntax_problem(error: yaml.MarkedYAMLError, line: str, above: list[str]) -> str:
     if "\t" in line:
         return "YAML does not allow a tab here; use spaces"
+    # The policy that `init` writes has these, and an item is easily added under one.
+    heading = "".join(each.partition("#")[0].strip() for each in above)
+    if heading.endswith((": []", ": {}")) and line.startswith((" ", "-")):
+        return f"not valid YAML; to add items under a key, remove its `{heading[-2:]}`"
     problem = ", ".join(part for part in (error.context, error.problem) if part)
     if "alias" in problem:
         return f"not valid YAML ({problem}); put a value that starts with `*` in quotes"

@@ -30,4 +30,7 @@ class Waiver(Section, frozen=True):
 Levels = Annotated[
     dict[str, Level], Meta(description="The level of each rule's findings, by rule id. Only errors block.")
 ]
-Waivers = Annotated[tuple[Waiver, ...], Meta(description="Single findings that are excused.")]
+Waivers = Annotated[
+    tuple[Waiver, ...],
+    Meta(description="Single findings that are excused, each as `{rule: ID, op: NAME, reason: TEXT}`."),
+]
