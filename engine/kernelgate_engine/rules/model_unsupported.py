@@ -57,6 +57,7 @@ def _finding(change: Comparison, path: str, loss: Loss, lost_ops: set[str]) -> F
         bool(kernels) and all(kernel.provider != loss.provider for kernel in kernels)
     )
     is_sure = support.status == "none" and (node.op in lost_ops or not is_for_others)
+    is_training = {each.training for each in change.base.operator(node.op).kernels} == {True}
     return rule.at(
         Place(path, 1),
         f"`{posixpath.basename(path)}` had a kernel for each node, and now has none for "
@@ -66,7 +67,7 @@ def _finding(change: Comparison, path: str, loss: Loss, lost_ops: set[str]) -> F
         domain=node.domain,
         op=node.op,
         key=path,
-        severity="error" if is_sure else "warning",
+        severity="error" if is_sure and not is_training else "warning",
         cause=None if loss.provider in change.head.providers else _provider_removal(loss.provider),
     )
 
@@ -85,8 +86,8 @@ rule = Rule(
     breaks="""
         The tests that load the model fail, and so would users' models like it. Subgraphs and functions count.
         In a tree with hashes, an `.ort` file is looked up by its saved hashes, through the old-to-new table.
-        A node that falls back to the CPU is no loss, and one that the runtime can work round is a warning.
-        When a whole provider is removed, only the models that no other provider runs are reported.
+        A node that falls back to the CPU is no loss, and one that the runtime can work round is a warning,
+        as is a training operator. Of a removed provider's models, only those that no other runs are reported.
         """,
     example="""
         `mnist.onnx` imports opset 8, and the change removes the kernel for MaxPool 8-11.

@@ -106,3 +106,11 @@ def test_unchanged_models_are_read_only_when_something_was_lost(monkeypatch):
     assert findings(RULE, sources(ABS) | models, sources(*split, NEG) | models) == []
     [note] = findings(RULE, sources(ABS) | models, sources(NEG) | models)
     assert note.severity == "note" and "`m.onnx`" in note.message
+
+
+def test_a_model_that_loses_a_training_operator_is_a_warning():
+    models = {"sin.onnx": unary("Sin")}
+    training = Op("Sin", 7, folder="orttraining/orttraining/training_ops")
+    assert outcomes(sources(ABS, training) | models, sources(ABS) | models) == {
+        ("sin.onnx", "Sin", "warning")
+    }
