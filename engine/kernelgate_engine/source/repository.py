@@ -57,7 +57,7 @@ class Repository:
         found: str = self.git.rev_parse(
             "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", with_exceptions=False
         )
-        return found or None
+        return found if found.isalnum() else None  # A range gives two lines.
 
     def commit(self, revision: str) -> str:
         if revision in self._trees:

@@ -70,7 +70,7 @@ def test_merging_writes_nothing(clone, theirs, expected):
     assert clone.git("count-objects") == objects
 
 
-@pytest.mark.parametrize("revision", ["nowhere", "--all", "main:a.h", "a\0b"])
+@pytest.mark.parametrize("revision", ["nowhere", "--all", "main:a.h", "main..main", "^main", "a\0b"])
 def test_an_unknown_revision(clone, revision):
     clone.commit({"a.h": "1"})
     with Repository(clone.folder) as repository, pytest.raises(KernelgateError, match="unknown revision"):
