@@ -79,6 +79,15 @@ def test_a_check_that_was_created_unanswered_on_a_head_that_is_then_gone(service
     assert (repo.checks.runs[run["id"]]["conclusion"], conclusion(pull)) == ("cancelled", "failure")
 
 
+def test_a_check_whose_creation_goes_through_after_the_review_is_ended(service):
+    pull = reviewed(service, runtime(service), unary(Neg="T"))
+    late = {"name": "kernelgate", "status": "in_progress", "external_id": "1:"}
+    pull.repo.checks.create(pull.head_sha, late)
+    service.settle()
+    assert sorted(run["conclusion"] for run in pull.repo.check_runs(pull.head_sha))[0] == "cancelled"
+    assert conclusion(pull) == "success"
+
+
 def test_a_webhook_that_is_ahead_of_the_api_is_waited_for(service):
     pull = reviewed(service, runtime(service), unary(Neg="T"))
     read, before = f"GET /repos/{pull.repo.full_name}/pulls/1$", len(pull.repo.requests())

@@ -94,11 +94,13 @@ class Check:
             self._write(run, {**ending, "details_url": result.details_url} if result.details_url else ending)
         self._note(None)
 
-    def cancel(self, why: str, run_id: int | None = None) -> None:
-        """Ends the run if it is pending."""
-        for run in [self._github.get(f"/check-runs/{run_id}", CheckRun)] if run_id else self._runs():
-            if run.is_pending and (run.external_id or "").startswith(self._owner):
-                self._cancel(run, why)
+    def cancel(self, why: str, run_id: int | None = None) -> bool:
+        """Ends the run if it is pending, and says whether it was."""
+        runs = [self._github.get(f"/check-runs/{run_id}", CheckRun)] if run_id else self._runs()
+        pending = [run for run in runs if run.is_pending and (run.external_id or "").startswith(self._owner)]
+        for run in pending:
+            self._cancel(run, why)
+        return bool(pending)
 
     def adopt(self, run_id: int) -> bool:
         """Takes this as the run whose creation went unanswered, if there is one on this head."""
@@ -145,7 +147,12 @@ class Check:
     def _latest_run(self) -> CheckRun | None:
         """Two pull requests can share a head. Another's pending run is left for it to finish."""
         runs = [r for r in self._runs() if not r.is_pending or (r.external_id or "").startswith(self._owner)]
-        return max(runs, key=lambda run: (run.is_pending, run.id), default=None)
+        latest = max(runs, key=lambda run: (run.is_pending, run.id), default=None)
+        # A creation that was taken for lost may have gone through after all.
+        for run in runs:
+            if run.is_pending and run is not latest:
+                self._cancel(run, "A later run replaces this one")
+        return latest
 
     def _write(self, run: CheckRun | None, fields: Body) -> CheckRun:
         if run:

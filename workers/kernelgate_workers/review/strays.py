@@ -8,7 +8,9 @@ from kernelgate_workers.github.app import client_for
 from kernelgate_workers.github.events import CheckRunEvent, NamedRun
 from kernelgate_workers.jobs import Context, Job
 from kernelgate_workers.publish.checks import Check, is_noted
+from kernelgate_workers.review.job import REVIEW
 from kernelgate_workers.review.outcome import CHECK
+from kernelgate_workers.review.wanted import Wanted
 
 
 def run_created(event: CheckRunEvent, store: Store) -> Iterator[JobRequest]:
@@ -22,9 +24,11 @@ def adopt_run(context: Context, run: NamedRun) -> None:
     if is_noted(context.store, context.target, run.name, run.id):
         return
     check = Check(client_for(context), context.store, context.target, run.name, run.head_sha)
+    if check.adopt(run.id) or not check.cancel("A later run replaces this one", run.id):
+        return
     pull = context.store.pulls.get(context.target)
-    if not check.adopt(run.id) and (pull is None or pull.head_sha != run.head_sha):
-        check.cancel("The pull request has moved on", run.id)
+    if pull and pull.head_sha == run.head_sha and run.name == CHECK:
+        context.enqueue(REVIEW.request(context.target, Wanted()))  # The cancelled run may be the latest.
 
 
 ADOPT_RUN = Job("adopt check run", NamedRun, adopt_run)
