@@ -139,7 +139,7 @@ def _runs(cache, *arguments):
 
 def _cold(folder, *arguments):
     seconds = kernelgate(folder / "empty", *arguments)
-    shutil.rmtree(folder / "empty")
+    shutil.rmtree(folder / "empty", ignore_errors=True)
     return seconds
 
 

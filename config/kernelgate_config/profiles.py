@@ -50,6 +50,10 @@ ONNX_RUNTIME = Profile(
         r"/tensorrt_fused_multihead_attention/.*sm\d",
         r"/sparse_attention_v\d/.*_sm\d",
         "/GeneratedShaders/",
+        # Libraries below the kernels, which cannot register one.
+        "/mlas/lib/",
+        "/DmlExecutionProvider/src/External/",
+        "/cutlass_extensions/",
     ),
     despite_ignored=("onnxruntime/test/autoep/library/",),
     schema_roots=(

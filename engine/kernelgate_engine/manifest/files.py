@@ -16,6 +16,7 @@ from kernelgate_engine.manifest.records import Unread
 
 _TAKES_A_BUILDER = re.compile(r"\b([A-Z][A-Z0-9_]+)\s*\([^;(){}]*,[\s(*\w:]*$")
 _LONGEST_LEAD = 400
+_SHORTEST_USE = len("_OP_KERNEL()")
 _INVOKED = re.compile(r"\s*\(")
 _LIKE_A_REGISTRATION = re.compile(r"(?=[A-Z0-9_]+$)(?!.*CLASS_NAME).*(?:REGISTER|OPERATOR|_OP_).*")
 
@@ -57,6 +58,8 @@ def _unexplained(view: View, covered: list[tuple[int, int]]) -> list[Unread]:
     suspects: set[tuple[int, str]] = set()
     edges = [0, *(edge for span in covered for edge in span), len(file.text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
+        if end - start < _SHORTEST_USE:
+            continue
         named = file.words_with("KERNEL", start, end)
         suspects.update(use for use in named if _LIKE_A_REGISTRATION.fullmatch(use[1]))
         for at, _ in file.words_with("KernelDefBuilder", start, end):
