@@ -26,24 +26,26 @@ PARTS = {
 @click.option("--chart", "chart_file", type=click.Path(path_type=Path), help="Also draw the targets, as SVG.")
 def main(names, chart_file):
     """Time the named parts, or all."""
-    seconds = unit()
-    print(f"B = {seconds:.2f} s\n\n| tree | work | median | worst | in B | at most | aim |\n{'|---' * 7}|")
-    remarks, targeted = [], []
+    print(f"| tree | work | median | worst | in B | at most | aim |\n{'|---' * 7}|")
+    remarks, targeted, units = [], [], [unit()]
     for name in names or PARTS:
         with tempfile.TemporaryDirectory(prefix="kernelgate-benchmark-") as folder:
             for each in PARTS[name](Path(folder)):
                 if not isinstance(each, Timing):
                     remarks.append(f"- {each}")
                     continue
+                # A machine's speed drifts, so B is taken on both sides of what has a target.
+                units += [unit()] if each.limit else []
                 middle = median(each.seconds)
-                cells = (f"{middle:.2f} s", f"{max(each.seconds):.2f} s", f"{middle / seconds:.2f}")
+                in_b = middle / median(units[-2:] if each.limit else units)
+                cells = (f"{middle:.2f} s", f"{max(each.seconds):.2f} s", f"{in_b:.2f}")
                 row = (each.tree, each.work, *cells, str(each.limit or ""), str(each.aim or ""))
                 print(f"| {' | '.join(row)} |", flush=True)
-                targeted += [each] if each.limit else []
-    print("", *remarks, sep="\n")
+                targeted += [(each, in_b)] if each.limit else []
+    print("", f"- B: {median(units):.2f} s", *remarks, sep="\n")
     if chart_file:
-        chart_file.write_text(chart(targeted, seconds))
-    sys.exit(any(median(each.seconds) > each.limit * seconds for each in targeted))
+        chart_file.write_text(chart(targeted))
+    sys.exit(any(in_b > each.limit for each, in_b in targeted))
 
 
 if __name__ == "__main__":

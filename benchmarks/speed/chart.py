@@ -1,17 +1,16 @@
 """The timings that have a target, as an SVG chart."""
 
 from html import escape
-from statistics import median
 
 _FONT = 'font-family="sans-serif" font-size="13"'
 _LABELS, _BARS, _ROW = 340, 380, 26
 
 
-def chart(timings, unit):
-    """Each bar is a median as a share of its limit. A tick marks the aim."""
+def chart(timings):
+    """Each timing comes with its median in B. A bar is its share of the limit, and a tick the aim."""
     rows = []
-    for index, timing in enumerate(timings):
-        y, taken = 34 + index * _ROW, median(timing.seconds) / unit
+    for index, (timing, taken) in enumerate(timings):
+        y = 34 + index * _ROW
         width = min(taken / timing.limit, 1.3) * _BARS / 1.3
         colour = "#2f7d4f" if taken <= timing.limit else "#b5432e"
         label = escape(timing.work.replace("`", ""))

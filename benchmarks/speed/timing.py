@@ -28,7 +28,7 @@ class Timing(NamedTuple):
 def unit():
     """B: one single-threaded search of the source that kernelgate reads."""
     search = ["git", "-C", clone("ORT_REPO"), "grep", "--threads=1", "-c", "-F", "KernelDefBuilder", TODAY]
-    return median(timed([*search, "--", *_SEARCHED]) for _ in range(5))
+    return median(timed([*search, "--", *_SEARCHED]) for _ in range(3))
 
 
 def timed(command, environment=None, statuses=(0,)):

@@ -15,7 +15,7 @@ from tests.support.pull_requests import (
     summary,
     unary,
 )
-from tests.support.service import sample_base
+from tests.support.service import sample_base, sample_change
 
 ROI_ALIGN = "onnxruntime/core/providers/cpu/object_detection/roialign.cc"
 
@@ -38,6 +38,15 @@ def test_a_fault_is_blocked_then_released_then_blocked_again(service):
     assert (conclusion(pull), resolved(pull)) == ("failure", [False])
     assert review_states(pull) == ["DISMISSED", "CHANGES_REQUESTED"]
     assert len(pull.comments()) == 1
+
+
+def test_a_push_that_changes_no_finding_costs_eight_requests_with_the_graph_check(service):
+    pull = service.sample_repo().open_pull(sample_change())
+    service.settle()
+    before = len(api_requests(pull.repo))
+    pull.push({"README.md": "No finding changes."})
+    service.settle()
+    assert len(api_requests(pull.repo)) - before == 8
 
 
 def test_a_push_that_changes_no_finding_costs_five_requests(service):

@@ -153,7 +153,6 @@ class _Run:
             artifact = md.code(change.policy.smoke.artifact)
             self.check.start("Waiting for CI", f"The checks run once CI has built the artifact {artifact}.")
             return
-        self.check.start(f"Running the {self.wanted.suite} checks")
         report = self._tested(change, builds)
         mirror.require_blobs()
         self.publish(report, change.policy.smoke)
@@ -177,6 +176,7 @@ class _Run:
             # Most pull requests change only C++, and it takes no runtime to say that it was not run.
             unrun = suite.native(change)
             return SmokeReport(suite.name, checks=(unrun_code(change, unrun),) if unrun else ())
+        self.check.start(f"Running the {self.wanted.suite} checks")
         package = suite.packages[change.profile.dialect]
         # Among the runtimes, where pruning removes what a killed worker leaves.
         runtimes_folder().mkdir(parents=True, exist_ok=True)
