@@ -29,9 +29,10 @@ def files(scale):
     chance = random.Random(0)
     yield from ((path, text) for path, text in sample_base().items() if path.startswith("include/"))
     for number in range(HEADERS * scale):
-        # Each includes earlier ones, so that the chains are deep, and all end in the common ones.
-        earlier = {number - 1} if number < _COMMON_HEADERS else {_COMMON_HEADERS - 1, number * 3 // 4}
-        includes = "".join(_include(each) for each in sorted(earlier) if each >= 0)
+        # The common ones form a tree under the first. Each other includes that, and a chain of its own kind.
+        is_common = number < _COMMON_HEADERS
+        below = [n for n in (2 * number + 1, 2 * number + 2) if n < _COMMON_HEADERS]
+        includes = "".join(map(_include, below if is_common else (0, number * 3 // 4)))
         text = f"#pragma once\n{includes}#define LIMIT_{number} {number}\n{_functions(chance, 7000)}"
         yield f"onnxruntime/core/common/header{number}.h", text.encode()
     for number in range(OTHER_FILES * scale):

@@ -172,11 +172,13 @@ class _Run:
         offered = SUITES[self.wanted.suite]
         suite = offered.suite
         has_subject = builds.artifacts or offered.needs_release(change) or change.edited_workflows
-        if not has_subject and not sandbox_problem():
+        is_instant = not has_subject and not sandbox_problem()
+        if self.wanted.force or not is_instant:
+            self.check.start(f"Running the {self.wanted.suite} checks")
+        if is_instant:
             # Most pull requests change only C++, and it takes no runtime to say that it was not run.
             unrun = suite.native(change)
             return SmokeReport(suite.name, checks=(unrun_code(change, unrun),) if unrun else ())
-        self.check.start(f"Running the {self.wanted.suite} checks")
         package = suite.packages[change.profile.dialect]
         # Among the runtimes, where pruning removes what a killed worker leaves.
         runtimes_folder().mkdir(parents=True, exist_ok=True)
