@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from kernelgate_engine.cpp import syntax
 from kernelgate_engine.cpp.code import words
-from kernelgate_engine.cpp.conditions import conjunction
+from kernelgate_engine.cpp.conditions import condition_of, conjunction
 from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.execution import parts_of_function
 from kernelgate_engine.cpp.frames import Frame, Invocation
@@ -72,8 +72,7 @@ class FunctionReader:
                 continue
             if word.startswith("Register") and word != "Register":
                 terms = file.terms_at(at)
-                condition = conjunction(term.text for term in terms)
-                parts.calls.append(Call(word, owner.name, condition, view.holds(terms)))
+                parts.calls.append(Call(word, owner.name, condition_of(terms), view.holds(terms)))
             if owner.kind == "function" and self._builds(view, owner, at, parts):
                 registering.setdefault(owner, at)
         for function, at in self._outermost(view, registering).items():
@@ -139,19 +138,22 @@ class FunctionReader:
         """First as a session runs it by default. Then with each option on, and each `#if` that is off."""
         file = view.file
         terms = file.terms_at(function.start)
-        around = [term.text for term in terms]
         assumed = view.assuming(terms)
         assumed.omitted = view.omitted
         options = [each.name for each in _parameters(assumed, function) if each.type.endswith("bool")]
-        yield conjunction(around), assumed is view, self._run(assumed, function, "")
+        yield condition_of(terms), assumed is view, self._run(assumed, function, "")
         for option in options:
-            yield conjunction([*around, option]), False, self._run(assumed, function, option)
+            yield (
+                conjunction([*(term.text for term in terms), option]),
+                False,
+                self._run(assumed, function, option),
+            )
         for start, end in file.pieces(function.start, function.end):
             inside = file.terms_at(start)
             registers = _REGISTERS.search(file.text, start, end) and not any(term.is_never for term in inside)
             if registers and (other := assumed.assuming(inside)) is not assumed:
                 other.omitted = view.omitted
-                yield conjunction(term.text for term in inside), False, self._run(other, function, "")
+                yield condition_of(inside), False, self._run(other, function, "")
 
     def _run(self, view: View, function: Scope, option: str) -> list[Value]:
         parameters, body = _signature(view, function)
