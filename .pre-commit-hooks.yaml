@@ -4,5 +4,6 @@
   language: python
   entry: kernelgate check --base HEAD
   pass_filenames: false
+  # pre-commit matches no pattern against a deleted file, and deleting one can drop a kernel.
+  always_run: true
   stages: [pre-commit]
-  files: '\.(cc|cpp|cu|cuh|h|hpp|inc|onnx)$|^\.kernelgate/|kernel_def_hashes/|^docs/OperatorKernels\.md$|^cmake/'
