@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 import msgspec
+from msgspec.structs import replace
 
 from kernelgate_engine.expected.saved_text import Damage, SavedText
 
@@ -68,10 +69,14 @@ class HashFile(msgspec.Struct, frozen=True):
 
     def edited(self, replaced: Mapping[Row, Entry | None], added: Iterable[Entry]) -> bytes:
         rows = [Row(entry, row.layout) for row in self.rows if (entry := replaced.get(row, row.entry))]
+        entries = ",".join(row.layout.around(row.entry) for row in self.placed(added, rows))
+        return self.saved.saved_alike(self.opening + entries + self.closing)
+
+    def placed(self, added: Iterable[Entry], among: Iterable[Row]) -> tuple[Row, ...]:
+        rows = list(among)
         for entry in sorted(added):
             rows.insert(_position(rows, entry), Row(entry, self._usual_layout))
-        entries = ",".join(row.layout.around(row.entry) for row in rows)
-        return self.saved.saved_alike(self.opening + entries + self.closing)
+        return tuple(rows)
 
     @property
     def _usual_layout(self) -> Layout:
@@ -79,17 +84,28 @@ class HashFile(msgspec.Struct, frozen=True):
 
 
 def parse_hash_file(saved: SavedText) -> HashFile:
+    """Of a conflict, both sides count, since no source tells what a file for another build should name."""
+    file = _parse_first_side(saved)
+    incoming = set(map(_entry, _ENTRY.finditer(saved.second_side))) - {row.entry for row in file.rows}
+    return replace(file, rows=file.placed(incoming, file.rows))
+
+
+def _entry(match: re.Match[str]) -> Entry:
+    return Entry(match[2], int(match[7]))
+
+
+def _parse_first_side(saved: SavedText) -> HashFile:
     text, matches = saved.text, list(_ENTRY.finditer(saved.text))
     fault = _fault(text, len(matches)) if saved.content is not None else None
     if fault or not matches:
-        entries = dict.fromkeys(Entry(match[2], int(match[7])) for match in matches)
+        entries = dict.fromkeys(map(_entry, matches))
         return HashFile(saved, tuple(Row(each, Layout()) for each in entries), damage=saved.damage or fault)
     opening = text[: text.index("[") + 1]
     rows, end, line, counted = [], len(opening), 1, 0
     for match in matches:
         line += text.count("\n", counted, counted := match.start(7))
         indent = text[end : match.start()].rpartition(",")[2]
-        rows.append(Row(Entry(match[2], int(match[7])), Layout(indent + match[1], match[6], match[8]), line))
+        rows.append(Row(_entry(match), Layout(indent + match[1], match[6], match[8]), line))
         end = match.end()
     return HashFile(saved, tuple(rows), opening, text[end:], saved.damage)
 

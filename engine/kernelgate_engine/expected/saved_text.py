@@ -9,7 +9,8 @@ from kernelgate_engine.source.tree import Tree, as_text
 
 MAX_EXPECTED_BYTES = 8 << 20
 
-_MARKER = re.compile(r"^(?:<{7}|={7}|>{7}|\|{7})(?: |$)", re.MULTILINE)
+# git's `conflict-marker-size` lengthens the markers. Alone, a longer row of `=` underlines a heading.
+_MARKER = re.compile(r"^(?:<{7,}|={7}|>{7,}|\|{7})(?: |$)", re.MULTILINE)
 
 
 class Damage(msgspec.Struct, frozen=True):
@@ -25,6 +26,8 @@ class SavedText(msgspec.Struct, frozen=True):
     text: str
     """With plain line ends, and only the first side of each conflict."""
     damage: Damage | None = None
+    second_side: str = ""
+    """If it has conflicts, the text with the second side of each. It may hold what no source tells."""
 
     def saved_alike(self, text: str) -> bytes:
         content = self.content or b""
@@ -42,15 +45,19 @@ def read_saved(tree: Tree, path: str) -> SavedText:
         return SavedText(path, content, "", Damage(1, "is not saved as UTF-8 text"))
     if any(sign in text for sign in ("<<<<<<<", "=======", ">>>>>>>")) and (marker := _MARKER.search(text)):
         damage = Damage(text.count("\n", 0, marker.start()) + 1, "holds the conflict markers of a merge")
-        return SavedText(path, content, _first_side(text), damage)
+        return SavedText(path, content, _side(text, "<"), damage, _side(text, "="))
     return SavedText(path, content, text)
 
 
-def _first_side(text: str) -> str:
-    kept, keeping = [], True
+def _side(text: str, opened_by: str) -> str:
+    """Markers of another length inside a conflict are those of a merge of merge bases."""
+    kept, part, size = [], "", 0
     for line in text.split("\n"):
-        if _MARKER.match(line):
-            keeping = line[0] in "<>"
-        elif keeping:
+        word = line.partition(" ")[0]
+        if size and word in (sign * size for sign in "<|=>"):
+            part, size = ("", 0) if word[0] == ">" else (word[0], size)
+        elif not size and _MARKER.match(line):
+            part, size = ("<", len(word)) if word[0] == "<" else ("", 0)
+        elif part in ("", opened_by):
             kept.append(line)
     return "\n".join(kept)

@@ -45,7 +45,7 @@ class KernelTable:
 
     @cached_property
     def providers(self) -> set[str]:
-        if documented := providers_in(self.saved.text):
+        if documented := providers_in(self.saved.text) | providers_in(self.saved.second_side):
             return documented
         asked = table_build.asked_providers(self._snapshot.tree)
         known = {kernel.provider for kernel in self._snapshot.manifest.kernels}
@@ -74,7 +74,7 @@ class KernelTable:
         }
 
     def regenerated(self, build: Snapshot) -> bytes:
-        written = parse_blocks(self.saved.text)
+        written = parse_blocks(self.saved.second_side) | parse_blocks(self.saved.text)
         blocks = self.wanted(build, written)
         documented = {(key.domain, key.op) for key in written}
         for key, block in blocks.items():

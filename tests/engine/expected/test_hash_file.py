@@ -60,12 +60,28 @@ def test_damage_is_named_and_the_rewritten_file_is_sound(content, problem):
     assert [RELU, 32] in json.loads(file.edited({}, [Entry(RELU, 32)]))
 
 
-def test_a_conflict_keeps_the_first_side_and_the_layout():
-    clean = FORMS["tabs"](PAIRS)
-    conflict = b"<<<<<<< HEAD\n\t\t16\n||||||| base\n\t\t0\n=======\n\t\t40\n>>>>>>> topic\n"
-    file = parsed(clean.replace(b"\t\t16\n", conflict))
+@pytest.mark.parametrize(
+    "conflict",
+    [
+        "<<<<<<< HEAD\n\t\t16\n=======\n\t\t40\n>>>>>>> topic\n",
+        "<<<<<<< HEAD\n\t\t16\n||||||| base\n\t\t0\n=======\n\t\t40\n>>>>>>> topic\n",
+        "<<<<<<<<<<<< HEAD\n\t\t16\n============\n\t\t40\n>>>>>>>>>>>> topic\n",
+        "<<<<<<< HEAD\n\t\t16\n||||||| bases\n<<<<<<<<< one\n\t\t0\n=========\n\t\t1\n>>>>>>>>> two\n"
+        "=======\n\t\t40\n>>>>>>> topic\n",
+    ],
+    ids=["merge", "diff3", "longer markers", "nested"],
+)
+def test_a_conflict_keeps_both_sides_and_the_layout(conflict):
+    file = parsed(FORMS["tabs"](PAIRS).replace(b"\t\t16\n", conflict.encode()))
     assert (file.damage.line, "conflict markers" in file.damage.problem) == (4, True)
-    assert file.edited({}, []) == clean
+    assert file.edited({}, []) == FORMS["tabs"]([PAIRS[0], [ABS, 40], *PAIRS[1:]])
+
+
+@pytest.mark.parametrize("marker", ["<<<<<<< HEAD", "=======", ">>>>>>> topic"])
+def test_a_marker_that_was_left_behind_costs_no_entry(marker):
+    clean = FORMS["tabs"](PAIRS)
+    file = parsed(clean.replace(b"],\n", f"],\n{marker}\n".encode(), 1))
+    assert "conflict markers" in file.damage.problem and file.edited({}, []) == clean
 
 
 @given(

@@ -153,3 +153,21 @@ def test_the_table_lacks_what_the_pinned_directml_is_too_old_for():
     for release, has_relu in (("1.13.1", False), ("1.15.4", True)):
         pinned = files | {DIRECTML: f"set(DML_PACKAGE_DIR packages/Microsoft.AI.DirectML.{release})"}
         assert (b"|Relu|" in updated(pinned)[PATH]) == has_relu
+
+
+def in_conflict(ours, theirs):
+    return b"<<<<<<< HEAD\n%b\n=======\n%b\n>>>>>>> topic\n" % (ours, theirs)
+
+
+def test_a_conflict_in_a_file_for_another_build_loses_neither_sides_kernels():
+    arm = [op._replace(condition="defined(MLAS_TARGET_ARM_ANY)") for op in (Op("Neg", 13), RELU)]
+    entries = [[f"{op.name} ai.onnx CPUExecutionProvider", hash_of(op)] for op in arm]
+    path, sides = f"{FOLDER}arm_ops.cpu.json", (json.dumps([entry]).encode() for entry in entries)
+    files = with_hashes(sources(ABS, *arm)) | {path: in_conflict(*sides)}
+    assert json.loads(updated(files)[path]) == entries
+
+
+def test_a_conflict_in_the_table_keeps_what_only_its_second_side_tells():
+    merged = updated(sources(ABS, RELU._replace(provider="Cuda")) | {PATH: ""})
+    conflict = in_conflict(updated(sources(ABS) | {PATH: ""})[PATH], merged[PATH])
+    assert updated(merged | {PATH: conflict, "cmake/deps.txt": "onnx;v99.0.0.zip;0"})[PATH] == merged[PATH]
