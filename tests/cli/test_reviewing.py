@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -117,12 +118,19 @@ def test_completion(typed, offered):
     assert result.stdout == f"plain,{offered}\n"
 
 
-def test_a_closed_pipe_is_quiet(clone):
+@pytest.mark.parametrize(("arguments", "status"), [(["manifest"], 0), (["lint", "--format", "json"], 1)])
+def test_a_closed_pipe_is_quiet_and_keeps_the_exit_status(clone, arguments, status):
     reading, writing = os.pipe()
     os.close(reading)
-    done = subprocess.run([*KERNELGATE, "manifest"], cwd=clone.folder, stdout=writing, stderr=subprocess.PIPE)
+    done = subprocess.run([*KERNELGATE, *arguments], cwd=clone.folder, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert done.stderr == b""
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+def test_output_that_cannot_be_written_is_no_verdict(clone):
+    with Path(os.devnull).open("rb") as unwritable:
+        done = subprocess.run([*KERNELGATE, "explain"], stdout=unwritable, stderr=subprocess.PIPE)
+    assert done.returncode == 2 and done.stderr.startswith(b"kernelgate: cannot write the output: ")
 
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])

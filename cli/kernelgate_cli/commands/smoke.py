@@ -100,7 +100,9 @@ def _run(
         change = None
         if repo or base or head:
             repository = stack.enter_context(Repository(repo or Path()))
-            change = read_change(repository, base or default_base(repository, head), head, Cache.default())
+            base = base or default_base(repository, head)
+            with output.progress("Reading the change"):
+                change = read_change(repository, base, head, Cache.default())
         progress = stack.enter_context(progress_bar())
         sandbox = Sandbox(isolated=not no_sandbox)
         report = run_suite(

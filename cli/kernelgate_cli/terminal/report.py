@@ -8,15 +8,15 @@ from pathlib import Path
 
 from click import style
 
-from kernelgate_cli.output import echo, print_json, safe
+from kernelgate_cli.output import echo, print_document, print_json, safe
 from kernelgate_cli.terminal.layout import aligned, paragraph
 from kernelgate_config.errors import KernelgateError
 from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.report.change_rows import change_rows
 from kernelgate_engine.report.grouping import Group, grouped
 from kernelgate_engine.report.records import Change, Report
-from kernelgate_engine.report.summary import AFTER_MERGE, advice, headline, summary
-from kernelgate_engine.report.wording import counted, listed
+from kernelgate_engine.report.summary import advice, headline, summary
+from kernelgate_engine.report.wording import counted
 
 _SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _VERDICT_COLOURS = {"pass": "green", "fail": "red", "incomplete": "yellow"}
@@ -33,7 +33,7 @@ def print_report(report: Report, output_format: str) -> None:
 
         print_json(report_sarif(report))
     elif output_format == "markdown":
-        echo(summary(report))
+        print_document(summary(report))
     elif output_format == "github":
         _print_for_actions(report)
     else:
@@ -50,7 +50,7 @@ def unread_text(unread: Sequence[Unread]) -> str:
 def _print_for_actions(report: Report) -> None:
     from kernelgate_engine.report.annotations import workflow_commands
 
-    echo("\n".join(filter(None, [workflow_commands(report), headline(report)])))
+    print_document("\n".join(filter(None, [workflow_commands(report), headline(report)])))
     if job_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with Path(job_summary).open("a", encoding="utf-8") as file:
@@ -88,10 +88,7 @@ def _group_lines(group: Group) -> Iterator[str]:
     yield from map(paragraph, messages[:_MOST_MESSAGES])
     if len(messages) > _MOST_MESSAGES:
         yield f"  ... and {len(messages) - _MOST_MESSAGES:,} more, which --format json lists."
-    if lines := group.other_lines:
-        yield paragraph(f"Also at line{'s' if len(lines) > 1 else ''} {listed(lines)}.")
-    if group.first.after_merge:
-        yield paragraph(AFTER_MERGE)
+    yield from map(paragraph, group.remarks)
     if group.snippet:
         yield style(textwrap.indent(safe(group.snippet), "      "), fg="green")
     if group.suggestion is not None:

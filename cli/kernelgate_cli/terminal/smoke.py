@@ -9,7 +9,7 @@ import click
 import rich.console
 import rich.progress
 
-from kernelgate_cli.output import echo, print_json, safe
+from kernelgate_cli.output import echo, print_document, print_json, safe
 from kernelgate_cli.terminal.layout import aligned, paragraph
 from kernelgate_engine.smoke import render
 from kernelgate_engine.smoke.records import Check, SmokeReport
@@ -31,8 +31,10 @@ def progress_bar() -> Iterator[Progress]:
 def print_smoke_report(report: SmokeReport, output_format: str) -> None:
     if output_format == "json":
         print_json(render.as_json(report))
+    elif output_format == "markdown":
+        print_document(render.markdown(report))
     else:
-        echo(render.markdown(report) if output_format == "markdown" else "\n".join(_lines(report)))
+        echo("\n".join(_lines(report)))
 
 
 def _lines(report: SmokeReport) -> Iterator[str]:

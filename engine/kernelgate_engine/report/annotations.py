@@ -2,10 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from kernelgate_engine.report.grouping import Group, grouped
+from kernelgate_engine.report.grouping import grouped
 from kernelgate_engine.report.markdown import printable
 from kernelgate_engine.report.records import Report, Severity
-from kernelgate_engine.report.summary import AFTER_MERGE
 
 Level = Literal["failure", "warning", "notice"]
 
@@ -24,7 +23,7 @@ class Annotation(NamedTuple):
 
 def annotations(report: Report) -> list[Annotation]:
     found = [
-        Annotation(group.path, _line(group), _LEVELS[group.severity], group.rule, _message(group))
+        Annotation(group.path, group.head_line, _LEVELS[group.severity], group.rule, group.plain_text)
         for group in grouped(report.findings)
     ]
     found += [Annotation(each.path, each.line, "warning", "unread", each.reason) for each in report.unread]
@@ -42,15 +41,6 @@ def workflow_commands(report: Report) -> str:
         f"file={_property(each.path)},line={each.line},title={_property(each.title)}::{_data(each.message)}"
         for each in annotations(report)
     )
-
-
-def _line(group: Group) -> int:
-    return 1 if group.first.after_merge or group.first.at_base else group.line
-
-
-def _message(group: Group) -> str:
-    parts = [*group.messages, AFTER_MERGE if group.first.after_merge else "", group.snippet]
-    return "\n".join(filter(None, parts))
 
 
 def _data(value: str) -> str:

@@ -9,6 +9,7 @@ from kernelgate_engine.report.records import SEVERITIES, Finding, Severity
 from kernelgate_engine.report.wording import listed, op_name, provider_name, quoted
 
 _MOST_OPERATORS = 60
+_AFTER_MERGE = "This arises only in the merge with the base branch as it is now, so merge or rebase first."
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -33,6 +34,15 @@ class Group(msgspec.Struct, frozen=True):
     @property
     def line(self) -> int:
         return self._place.line
+
+    @property
+    def is_at_head(self) -> bool:
+        """Otherwise `line` counts in the base's file, or in the merged one."""
+        return not (self.first.after_merge or self.first.at_base)
+
+    @property
+    def head_line(self) -> int:
+        return self.line if self.is_at_head else 1
 
     @property
     def _place(self) -> Place:
@@ -66,6 +76,17 @@ class Group(msgspec.Struct, frozen=True):
     @property
     def other_lines(self) -> list[int]:
         return sorted({finding.line for finding in self.findings if not finding.cause} - {self.line})
+
+    @property
+    def remarks(self) -> list[str]:
+        """The sentences that follow the messages."""
+        lines = self.other_lines
+        elsewhere = [f"Also at line{'s' if len(lines) > 1 else ''} {listed(lines)}."] if lines else []
+        return [*elsewhere, _AFTER_MERGE] if self.first.after_merge else elsewhere
+
+    @property
+    def plain_text(self) -> str:
+        return "\n".join(filter(None, [*self.messages, *self.remarks, self.snippet]))
 
 
 def _operators_by_provider(findings: Iterable[Finding]) -> list[str]:

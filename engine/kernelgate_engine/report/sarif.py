@@ -41,8 +41,8 @@ def _result(group: Group) -> Json:
     return {
         "ruleId": group.rule,
         "level": group.severity,
-        "message": _message("\n".join(filter(None, [*group.messages, group.snippet]))),
-        "locations": _locations(group.path, group.line),
+        "message": _message(group.plain_text),
+        "locations": _locations(group.path, group.head_line),
         "partialFingerprints": {"kernelgate/v1": group.fingerprint},
     }
 

@@ -1,18 +1,16 @@
 """A report as Markdown: the summary, and the comment on one fault."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from kernelgate_engine.report import markdown
 from kernelgate_engine.report.change_rows import change_rows
 from kernelgate_engine.report.grouping import Group, grouped
 from kernelgate_engine.report.records import SEVERITIES, Change, Report
-from kernelgate_engine.report.wording import counted, listed
+from kernelgate_engine.report.wording import counted
 
 Link = Callable[[str, int], str]
 """The address of a path and line."""
-
-AFTER_MERGE = "This arises only in the merge with the base branch as it is now, so merge or rebase first."
 
 _MOST_UNFOLDED = 10
 _MOST_ITEMS = 400
@@ -114,7 +112,7 @@ def _sections(report: Report, link: Link | None, most: int) -> Iterator[str]:
 
 
 def _link_of(group: Group, link: Link | None) -> Link | None:
-    return None if group.first.after_merge or group.first.at_base else link
+    return link if group.is_at_head else None
 
 
 def _entry(group: Group, link: Link | None) -> str:
@@ -125,10 +123,7 @@ def _entry(group: Group, link: Link | None) -> str:
 def _body(group: Group, suggest: bool) -> str:
     messages = [markdown.prose(_cut(message)) for message in group.messages]
     parts = messages[:1] if len(messages) == 1 else [messages[0], _bullets(messages[1:], _MOST_MESSAGES)]
-    if lines := group.other_lines:
-        parts.append(f"Also at line{'s' if len(lines) > 1 else ''} {listed(lines)}.")
-    if group.first.after_merge:
-        parts.append(AFTER_MERGE)
+    parts += group.remarks
     if group.snippet:
         parts.append(markdown.block(_cut(group.snippet)))
     if group.suggestion is not None:
@@ -148,8 +143,8 @@ def _bullets(items: Sequence[str], most: int) -> str:
     return "\n".join(f"- {item}" for item in items[:most]) + _rest(items, most)
 
 
-def _rest(items: Iterable[object], most: int) -> str:
-    left = len(list(items)) - most
+def _rest(items: Sequence[object], most: int) -> str:
+    left = len(items) - most
     return f"\n\n… and {left:,} more." if left > 0 else ""
 
 

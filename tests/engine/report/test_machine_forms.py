@@ -36,3 +36,10 @@ def test_sarif_does_not_call_an_incomplete_run_successful():
     [invocation] = run["invocations"]
     assert not invocation["executionSuccessful"]
     assert invocation["toolExecutionNotifications"][0]["message"] == {"text": "why"}
+
+
+def test_no_form_puts_a_line_of_the_base_or_the_merge_on_the_heads_file():
+    for report in (Report((finding(at_base=True),)), Report((finding(after_merge=True),))):
+        [result] = report_sarif(report)["runs"][0]["results"]
+        assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 1}
+        assert ",line=1," in workflow_commands(report)
