@@ -10,8 +10,9 @@ from kernelgate_cli import options, output
 @click.option(
     "--base",
     metavar="REVISION",
-    help="What the change goes into. Default: the main branch of `upstream`, of `origin` or of the clone; "
-    "for a --head that is already part of it, that commit's parent.",
+    help="What the change goes into. Default: the main branch of `upstream`, of `origin` or of the clone "
+    "(`origin` first if only it has a policy); for a --head that is already part of it, "
+    "that commit's parent.",
 )
 @click.option(
     "--head", metavar="REVISION", help="The change. Default: the work tree, uncommitted changes too."
