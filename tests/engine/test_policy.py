@@ -46,6 +46,7 @@ def read(content, path=PATH):
         CLEAN.replace("\n", "\r"),
         CLEAN.encode("utf-8-sig"),
         CLEAN.rstrip(),
+        CLEAN.replace("12040", "0x2F08"),
         CLEAN.replace(" ", "\xa0"),
         CLEAN.replace("\n", "  \n"),
         re.sub(r"(?m)^  ", "      ", CLEAN),

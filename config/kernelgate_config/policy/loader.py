@@ -83,7 +83,7 @@ def _scalar(node: yaml.Node, shape: inspect.Type) -> Any:
         case inspect.BoolType():
             return yaml.SafeLoader.bool_values[text.lower()]
         case inspect.IntType():
-            return int(text)
+            return int(text, 16 if text.startswith("0x") else 10)
         case inspect.FloatType():
             return float(text)
         case inspect.DateType():
