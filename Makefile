@@ -24,7 +24,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs ORT_REPO and MXNET_REPO: clones of ONNX Runtime and MXNet.
+# Needs the clones and files that CONTRIBUTING.md lists.
 conformance: $(READY)
 	$(BIN)/python -m benchmarks.conformance
 

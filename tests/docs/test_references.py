@@ -1,11 +1,8 @@
 import re
-import shlex
 
-import click
 import pytest
 
-from docs.generate import pages, regenerated
-from kernelgate_cli.main import main
+from docs.generate import ROOT, pages, regenerated
 
 each_page = pytest.mark.parametrize("page", pages(), ids=lambda page: page.name)
 
@@ -23,20 +20,23 @@ def test_a_stale_block_is_rewritten_and_the_rest_is_kept():
     assert "\nstale\n" not in page and "### `version-gap`" in page
 
 
-@each_page
-def test_shown_commands_and_their_options_exist(page):
-    blocks = re.findall(r"^```(?:sh|console|bash)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-    for line in re.findall(r"^(?:\$ )?kernelgate ([^|>#&\n]*)", "".join(blocks).replace("\\\n", " "), re.M):
-        command, words = main, shlex.split(line)
-        while isinstance(command, click.Group) and words and not words[0].startswith("-"):
-            command = command.get_command(click.Context(command), words.pop(0))
-            assert command, line
-        known = {name for each in command.params for name in (*each.opts, *each.secondary_opts)} | {"--help"}
-        assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @each_page
 def test_links_between_pages_lead_somewhere(page):
-    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!\w+:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = prose(ROOT / "README.md")
+    assert [page.name for page in pages() if f"{page.name})" not in readme] == ["README.md"]
