@@ -21,9 +21,9 @@ def default_base(repository: Repository, head: str | None = None) -> str:
 
 def _main_branch(repository: Repository) -> str:
     wanted = [[place + name for name in _NAMES] for place in _PLACES]
-    listing: str = repository.git.for_each_ref("--format=%(refname)", *wanted)
-    present = listing.splitlines()
-    upstream, origin, own = (next((ref for ref in refs if ref in present), None) for refs in wanted)
+    listing: str = repository.git.for_each_ref("--format=%(refname) %(symref)", *wanted)
+    targets = {names[0]: names[-1] for names in map(str.split, listing.splitlines())}
+    upstream, origin, own = (next(filter(None, map(targets.get, refs)), None) for refs in wanted)
     # A fork with a policy of its own takes pull requests itself.
     if upstream and origin and _has_policy(repository, origin) and not _has_policy(repository, upstream):
         return origin

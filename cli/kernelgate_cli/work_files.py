@@ -6,14 +6,22 @@ from pathlib import Path
 
 from kernelgate_cli import output
 from kernelgate_config.errors import KernelgateError
+from kernelgate_engine.cache import Cache
 from kernelgate_engine.expected.saved_text import MAX_EXPECTED_BYTES
 from kernelgate_engine.expected.update import is_expected_file
 from kernelgate_engine.snapshot import Snapshot
+from kernelgate_engine.source.repository import Repository
 from kernelgate_engine.source.tree import REGULAR_MODES
 
+_SKIPPED = (
+    "Some of these files are ignored, or outside the sparse checkout. "
+    "Add them with `git add --force --sparse`."
+)
 
-def as_on_disk(snapshot: Snapshot, folder: Path) -> Snapshot:
+
+def work_snapshot(repository: Repository) -> Snapshot:
     """An unedited file is read from git, but with `core.autocrlf` the one on disk has other line ends."""
+    folder, snapshot = repository.work_folder, Snapshot.of(repository, None, Cache.default())
     files = {
         path: file.read_bytes()
         for path, entry in snapshot.tree.entries.items()
@@ -23,8 +31,9 @@ def as_on_disk(snapshot: Snapshot, folder: Path) -> Snapshot:
     return Snapshot(snapshot.tree.with_files(files), snapshot.policy, snapshot.cache)
 
 
-def write_files(folder: Path, files: Mapping[str, bytes | None], output_format: str) -> None:
+def write_files(repository: Repository, files: Mapping[str, bytes | None], output_format: str) -> None:
     """None removes a file."""
+    folder = repository.work_folder
     for path in files:
         if (folder / path).resolve() != folder.resolve() / path:
             raise KernelgateError(output.safe(f"{path} is behind a symbolic link, so nothing was written"))
@@ -35,9 +44,18 @@ def write_files(folder: Path, files: Mapping[str, bytes | None], output_format: 
             raise KernelgateError(output.safe(f"cannot write {path}: {error.strerror}")) from None
         if output_format == "text":
             output.echo(output.safe(f"{'Removed' if content is None else 'Wrote'} {path}"))
+    written = [path for path, content in files.items() if content is not None]
     if output_format == "json":
-        written = [path for path, content in files.items() if content is not None]
         output.print_json({"written": written, "removed": [path for path in files if path not in written]})
+    if written and _git_would_skip(repository, written):
+        output.echo(_SKIPPED, err=True)
+
+
+def _git_would_skip(repository: Repository, paths: list[str]) -> bool:
+    status, _, _ = repository.git.add(
+        "--dry-run", "--", *paths, with_extended_output=True, with_exceptions=False
+    )
+    return bool(status == 1)
 
 
 def _write(file: Path, content: bytes | None) -> None:

@@ -34,3 +34,11 @@ def test_the_base_is_upstreams_unless_only_the_fork_has_a_policy(clone, branches
 def test_a_merged_commit_is_compared_with_its_parent(clone):
     with Repository(clone.folder) as repository:
         assert repository.commit(default_base(repository, "main")) == clone.git("rev-parse", "main^")
+
+
+def test_a_remotes_default_branch_is_taken_whatever_its_name(clone):
+    for name in ("develop", "main"):
+        clone.git("update-ref", f"refs/remotes/origin/{name}", "main")
+    clone.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop")
+    with Repository(clone.folder) as repository:
+        assert default_base(repository) == "origin/develop"

@@ -31,7 +31,7 @@ def test_from_init_on_a_change_must_keep_the_lock_current(clone):
 
     clone.write(sources(ABS, RELU))
     assert run(clone, "check").exit_code == 1
-    assert run(clone, "update").stdout == f"Wrote {LOCK}\n"
+    assert run(clone, "update").output == f"Wrote {LOCK}\n"
     assert run(clone, "check").exit_code == 0
     assert "up to date" in run(clone, "update").stdout
     assert "??" not in clone.git("status", "--porcelain")
@@ -87,6 +87,14 @@ def test_init_does_not_write_through_a_link(clone, tmp_path):
 def test_init_says_when_git_ignores_the_lock(clone):
     clone.commit(sources(ABS) | {".gitignore": "*.lock\n"})
     assert "git add --force" in run(clone, "init").stderr
+
+
+def test_update_says_when_a_commit_would_leave_out_what_it_wrote(clone):
+    clone.commit(with_lock(sources(ABS)))
+    clone.git("sparse-checkout", "set", "onnxruntime")
+    clone.write(sources(ABS, RELU))
+    assert "git add --force --sparse" in run(clone, "update").stderr
+    assert clone.git("diff", "--cached") == ""
 
 
 def test_a_bare_clone_has_nothing_to_write_to(clone, tmp_path):

@@ -15,17 +15,15 @@ def command(repo: Path, output_format: str) -> None:
     Line ends are kept, and conflict markers are mended. If a registration that belongs in one of them
     cannot be read, nothing is written.
     """
-    from kernelgate_cli.work_files import as_on_disk, write_files
-    from kernelgate_engine.cache import Cache
+    from kernelgate_cli.work_files import work_snapshot, write_files
     from kernelgate_engine.expected.update import has_expected_files, regenerated
-    from kernelgate_engine.snapshot import Snapshot
     from kernelgate_engine.source.repository import Repository
 
-    with output.progress("Reading the registrations"), Repository(repo) as repository:
-        folder = repository.work_folder
-        snapshot = as_on_disk(Snapshot.of(repository, None, Cache.default()), folder)
-        files = regenerated(snapshot)
-    write_files(folder, files, output_format)
+    with Repository(repo) as repository:
+        with output.progress("Reading the registrations"):
+            snapshot = work_snapshot(repository)
+            files = regenerated(snapshot)
+        write_files(repository, files, output_format)
     if not files and output_format == "text":
         is_kept = has_expected_files(snapshot.tree)
         output.echo(

@@ -4,7 +4,7 @@ from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.report.change_rows import change_rows
 from kernelgate_engine.report.grouping import grouped
 from kernelgate_engine.report.records import Change, Report
-from kernelgate_engine.report.summary import changes_table, comment, headline, summary
+from kernelgate_engine.report.summary import advice, changes_table, comment, headline, summary
 from tests.support.findings import finding, kernel
 
 
@@ -74,3 +74,9 @@ def test_a_comment_offers_its_suggestion():
     [group] = grouped([finding(suggestion="  fixed")])
     assert comment(group).endswith("```suggestion\n  fixed\n```")
     assert "suggestion" not in comment(group, suggest=False)
+
+
+def test_update_is_advised_only_after_the_errors_that_it_would_record():
+    stale = finding(mended_by_update=True)
+    assert advice(Report((stale,)))[-1].startswith("Run `kernelgate update`")
+    assert advice(Report((stale, finding())))[-1].startswith("Once the source is right, run")
