@@ -5,9 +5,10 @@ import pytest
 
 from kernelgate_config.errors import KernelgateError
 from kernelgate_config.settings import Settings
-from kernelgate_workers import mirror as mirror_module
+from kernelgate_workers import mirror_folder
 from kernelgate_workers.jobs import Retry
-from kernelgate_workers.mirror import CommitGone, mirrors, open_mirror, remove_mirror
+from kernelgate_workers.mirror import CommitGone, open_mirror
+from kernelgate_workers.mirror_folder import MirrorFolder, mirror_folders
 from tests.support.installation import client_of
 
 
@@ -36,8 +37,8 @@ def read(mirror, *paths):
 
 
 def folder():
-    [stored] = mirrors(Settings())
-    return stored.folder
+    [stored] = mirror_folders(Settings())
+    return stored.path
 
 
 def test_it_holds_only_the_blobs_that_were_read_and_no_credentials(github, opened):
@@ -79,7 +80,7 @@ def test_an_outage_while_reading_is_retried_and_is_no_result(github, opened, fau
 
 
 def test_many_fetches_are_repacked(repo, opened, monkeypatch):
-    monkeypatch.setattr(mirror_module, "MAX_PACKS", 3)
+    monkeypatch.setattr(mirror_folder, "MAX_PACKS", 3)
     for n in range(2):
         repo.commit({"a.cc": f"{n}\n"})
         with opened() as mirror:
@@ -92,6 +93,6 @@ def test_many_fetches_are_repacked(repo, opened, monkeypatch):
 def test_a_mirror_in_use_is_not_removed(opened):
     with opened() as mirror:
         mirror.fetch("main")
-        assert not remove_mirror(folder())
-    assert remove_mirror(folder())
-    assert not mirrors(Settings())
+        assert not MirrorFolder(folder()).remove()
+    assert MirrorFolder(folder()).remove()
+    assert not mirror_folders(Settings())

@@ -13,7 +13,7 @@ from kernelgate_bot.store.retention import prune_rows
 from kernelgate_config.folders import cache_folder
 from kernelgate_config.settings import Settings
 from kernelgate_engine.smoke import environments
-from kernelgate_workers.mirror import mirrors, remove_mirror
+from kernelgate_workers.mirror_folder import MirrorFolder, mirror_folders
 
 _DAY_SECONDS = 86400
 _GB = 10**9
@@ -32,9 +32,8 @@ class _Kept(NamedTuple):
 def prune(settings: Settings, store: Store) -> dict[str, int]:
     """How many of each thing went. Files go first, since a full disk stops the database."""
     unused_since = _days_ago(settings.keep_unused_days)
-    kept_mirrors = [_Kept(mirror.last_used, mirror.bytes, mirror.folder) for mirror in mirrors(settings)]
     removed = {
-        "mirrors": _shrink(kept_mirrors, unused_since, settings.max_mirrors_gb, remove_mirror),
+        "mirrors": _shrink(_mirrors(settings), unused_since, settings.max_mirrors_gb, _remove_mirror),
         "cache_files": _shrink(_cache_files(), unused_since, settings.max_cache_gb, _remove_file),
         "runtimes": len(environments.prune(timedelta(days=settings.keep_unused_days))),
     }
@@ -61,6 +60,16 @@ def _shrink(
             excess -= thing.size
             count += 1
     return count
+
+
+def _mirrors(settings: Settings) -> Iterator[_Kept]:
+    for folder in mirror_folders(settings):
+        with suppress(FileNotFoundError):  # Another worker is changing it.
+            yield _Kept(folder.last_used, folder.size, folder.path)
+
+
+def _remove_mirror(path: Path) -> bool:
+    return MirrorFolder(path).remove()
 
 
 def _cache_files() -> Iterator[_Kept]:
