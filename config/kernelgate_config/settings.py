@@ -105,6 +105,11 @@ class Settings(BaseSettings):
     def _split_accounts(cls, accounts: object) -> object:
         return re.findall(r"[^\s,]+", accounts) if isinstance(accounts, str) else accounts
 
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: str) -> str:
+        return level.lower()
+
     @field_validator("github_url", "jenkins_url")
     @classmethod
     def _is_web_address(cls, url: str | None) -> str | None:

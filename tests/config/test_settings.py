@@ -82,3 +82,8 @@ def test_damaged_credentials_do_not_open_the_set_up_again(content):
     credentials_file().write_text(content)
     with pytest.raises(KernelgateError, match=r"credentials\.json"):
         load_settings()
+
+
+def test_a_log_level_may_be_written_in_capitals(monkeypatch):
+    monkeypatch.setenv("KERNELGATE_LOG_LEVEL", "DEBUG")
+    assert load_settings().log_level == "debug"
