@@ -27,7 +27,9 @@ def hold_to_description(github):
     found = []
 
     def observe(response):
-        if request.url_rule and request.path.startswith("/api/v3/") and response.status_code < 400:
+        # GitHub's guide says that any request may be redirected, which the description leaves out.
+        is_described = response.status_code < 400 and response.status_code not in (301, 307)
+        if request.url_rule and request.path.startswith("/api/v3/") and is_described:
             found.extend(f"{request.method} {request.path}: {fault}" for fault in _departures(response))
 
     if os.environ.get(VARIABLE):

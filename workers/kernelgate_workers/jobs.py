@@ -14,6 +14,8 @@ from kernelgate_engine.cache import Cache
 Payload = TypeVar("Payload")
 Event = TypeVar("Event")
 
+ATTEMPTS_WHILE_GITHUB_LAGS = 3
+
 
 class Retry(Exception):
     """A fault that can pass. The job runs again after a back-off, until its attempts are used up."""
@@ -25,6 +27,14 @@ class Defer(Exception):
     def __init__(self, seconds: float, reason: str) -> None:
         super().__init__(reason)
         self.seconds = seconds
+
+
+class Moved(Exception):
+    """The repository has another name now, under which the job starts again."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"the repository is now {name}")
+        self.name = name
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,11 @@ class Context:
     @property
     def delivery_id(self) -> str | None:
         return self.job.delivery_id
+
+    @property
+    def github_may_lag(self) -> bool:
+        """What a delivery told of may not have reached GitHub's API or git servers yet."""
+        return self.job.attempts <= ATTEMPTS_WHILE_GITHUB_LAGS
 
     def enqueue(self, *requests: JobRequest) -> None:
         self.store.jobs.add(requests, self.delivery_id)

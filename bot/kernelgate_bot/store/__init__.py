@@ -18,6 +18,7 @@ from kernelgate_bot.store.jobs import UNFINISHED, Jobs
 from kernelgate_bot.store.leases import Leases
 from kernelgate_bot.store.limits import Limits
 from kernelgate_bot.store.pulls import Pulls
+from kernelgate_bot.store.repositories import Repositories
 from kernelgate_bot.store.reviews import Manifests, Reviews
 from kernelgate_bot.store.workers import Marks, Workers
 from kernelgate_config.errors import KernelgateError
@@ -34,6 +35,7 @@ class Store:
         self.workers = Workers(database)
         self.marks = Marks(database)
         self.limits = Limits(database)
+        self.repositories = Repositories(database)
         self.reviews = Reviews(database, self.counters)
         self.manifests = Manifests(database)
         self.pulls = Pulls(database)

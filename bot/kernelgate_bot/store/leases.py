@@ -75,15 +75,15 @@ class Leases:
         return [as_record(StoredJob, row) for row in self._database.rows(query)]
 
     def finish(
-        self, job: StoredJob, state: JobState, error: str = "", notice: JobRequest | None = None
+        self, job: StoredJob, state: JobState, error: str = "", successor: JobRequest | None = None
     ) -> bool:
         """False if the lease was lost, in which case nothing changes."""
         ended = {"state": state, "error": error, "finished_at": time.time()}
         with self._database.write() as connection:
             if not connection.execute(update(jobs).where(_held(job)), ended).rowcount:
                 return False
-            if notice:
-                self._jobs.add_in(connection, notice, job.delivery_id)
+            if successor:
+                self._jobs.add_in(connection, successor, job.delivery_id)
             elif state == "done" and job.key:
                 # An earlier failure that is still to be reported would now cover a good result.
                 stale = update(jobs).where(jobs.c.key == notice_key(job.key), jobs.c.state == "waiting")

@@ -44,9 +44,13 @@ class Pulls:
         return self._open(repository, open_pulls.c.head_sha == sha)
 
     def state(self, target: Target, name: str, shape: type[State]) -> State | None:
+        """None too if another version of kernelgate wrote it in another shape."""
         query = select(pull_states.c.value).where(is_about(pull_states, target), pull_states.c.name == name)
         value = self._database.value(query)
-        return None if value in (None, b"null") else msgspec.json.decode(value, type=shape)
+        try:
+            return None if value in (None, b"null") else msgspec.json.decode(value, type=shape)
+        except msgspec.ValidationError:
+            return None
 
     def set_state(self, target: Target, name: str, value: object) -> None:
         encoded = msgspec.json.encode(value)

@@ -19,7 +19,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -133,6 +133,14 @@ counters = Table(
     _required("name", primary_key=True),
     _required("label", primary_key=True),
     _required("value", Double),
+)
+
+repositories = Table(
+    "repositories",
+    metadata,
+    _required("id", BigInteger, primary_key=True, autoincrement=False),
+    _required("name", unique=True),
+    _required("installation_id", BigInteger),
 )
 
 reviews = Table(

@@ -10,7 +10,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fail": "red", "skipped": None}
 @options.output_format("text", "json")
 @click.pass_context
 def command(context: click.Context, output_format: str) -> None:
-    """Check the settings, database, broker, workers, App and sandbox, and say how to mend each.
+    """Check the settings, database, broker, workers, App, webhook and sandbox, and say how to mend each.
 
     The exit status is 1 if a check fails.
     """

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Literal, NamedTuple
 
 import git
@@ -12,12 +13,14 @@ from kernelgate_bot.doorbell import celery_app
 from kernelgate_bot.logs import hide_settings, redact
 from kernelgate_bot.store import open_store
 from kernelgate_cli.service.access import plain_errors, require_current_schema
+from kernelgate_cli.service.listing import timestamp
 from kernelgate_config.app_manifest import EVENTS, missing_permissions
 from kernelgate_config.errors import KernelgateError
 from kernelgate_config.settings import CREDENTIALS, Settings, create_home, load_settings, variable
 from kernelgate_engine.report.wording import counted, listed
 from kernelgate_engine.smoke.sandbox import sandbox_problem
 from kernelgate_workers.github.app import app_of
+from kernelgate_workers.github.deliveries import attempts
 from kernelgate_workers.github.tokens import app_auth
 from kernelgate_workers.queue.accounts import installations, is_allowed
 
@@ -126,8 +129,7 @@ def _credentials(settings: Settings) -> _Seen:
 
 
 def _app(settings: Settings) -> _Seen:
-    _, answer = app_of(settings).requester.requestJsonAndCheck("GET", "/app")
-    app = msgspec.convert(answer, _AppSettings)
+    app = app_of(settings).api.get("/app", _AppSettings)
     lacking = [f"the permission {each}" for each in missing_permissions(app.permissions)]
     lacking += [f"the event {event}" for event in EVENTS if event not in app.events]
     if lacking:
@@ -147,6 +149,20 @@ def _installations(settings: Settings) -> _Seen:
         fix = "An owner accepts them in the account's settings, under GitHub Apps."
         return _Seen(f"not every permission is granted by {listed(behind)}", fix, "fail")
     return _Seen(f"{len(served)} of {len(every)} served")
+
+
+def _webhook(settings: Settings) -> _Seen:
+    last = next(attempts(app_of(settings)), None)
+    if last is None:
+        return _Seen("GitHub has sent nothing lately")
+    detail = f"GitHub's last delivery, at {timestamp(last.delivered_at.timestamp())}: {last.status}"
+    if not last.failed:
+        return _Seen(detail)
+    if last.status_code == HTTPStatus.UNAUTHORIZED:
+        fix = f"Give {variable('webhook_secret')} and the App's settings on GitHub the same secret."
+    else:
+        fix = "Check the webhook's URL in the App's settings on GitHub, and that it reaches `serve`."
+    return _Seen(detail, f"{fix} Then run `kernelgate admin deliveries recover`.", "warning")
 
 
 def _sandbox(_: Settings) -> _Seen:
@@ -172,5 +188,6 @@ _PROBES = (
         needs="credentials",
     ),
     _Probe("installations", _installations, "Try again when GitHub answers.", needs="app"),
+    _Probe("webhook", _webhook, "Try again when GitHub answers.", needs="app"),
     _Probe("sandbox", _sandbox, "Install bubblewrap."),
 )

@@ -1,5 +1,6 @@
 """The GitHub stand-in, laid out like Enterprise Server: `/api/v3`, `/api/graphql` and git on one host."""
 
+import itertools
 import secrets
 import tempfile
 from collections.abc import Callable
@@ -37,6 +38,7 @@ class GitHub(Faults):
         self.permissions = self.site.permissions
         self.events = self.site.events
         self.repos: dict[str, Repo] = {}
+        self._numbers = itertools.count(1)
         self.requests: list[Request] = []
         self.observers: list[Callable[[Response], None]] = []
         """Each is called with every answer, inside its request."""
@@ -74,7 +76,7 @@ class GitHub(Faults):
         Unless told otherwise each has an installation of its own, so that none uses up another's limits.
         """
         with self.site.lock:
-            number = len(self.repos) + 1
+            number = next(self._numbers)
             folder = Path(self._folder.name, f"{number}.git")
             repo = Repo(
                 self.site, folder, owner, name or f"runtime-{number}", installation_id or 100 + number
@@ -87,6 +89,12 @@ class GitHub(Faults):
             repo.branches = repo.git.branches()
             self.repos[repo.full_name.lower()] = repo
             return repo
+
+    def rename(self, repo: Repo, full_name: str) -> None:
+        """Or transfer. The former name redirects, until another repository takes it."""
+        with self.site.lock:
+            repo.owner, repo.name = full_name.split("/")
+            self.repos[full_name.lower()] = repo
 
     def find_repo(self, full_name: str, installation_id: int) -> Repo:
         repo = self.repos.get(full_name.lower())

@@ -33,10 +33,10 @@ class Pull(Conversation):
     author: str
     draft: bool
     fork: bool
+    maintainer_can_modify: bool
     state: str = "open"
     merge_commit: str | None = None
     merged_commits: list[str] = field(default_factory=list)
-    maintainer_can_modify: bool = False
     label_names: list[str] = field(default_factory=list)
     reviewers: list[str] = field(default_factory=list)
     teams: list[str] = field(default_factory=list)
@@ -44,10 +44,19 @@ class Pull(Conversation):
     def __post_init__(self) -> None:
         super().__init__(self)
         self.identity = {**self.repo.site.identity("PR"), **dates()}
-        self.url = f"{self.repo.url}/pulls/{self.number}"
-        self.issue_url = f"{self.repo.url}/issues/{self.number}"
-        self.html_url = f"{self.repo.html_url}/pull/{self.number}"
         self._compare()
+
+    @property
+    def url(self) -> str:
+        return f"{self.repo.url}/pulls/{self.number}"
+
+    @property
+    def issue_url(self) -> str:
+        return f"{self.repo.url}/issues/{self.number}"
+
+    @property
+    def html_url(self) -> str:
+        return f"{self.repo.html_url}/pull/{self.number}"
 
     def push(self, files: Files, amend: bool = False, message: str = "Change") -> str:
         """After `amend`, the old head can no longer be fetched."""

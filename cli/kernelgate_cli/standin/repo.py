@@ -34,9 +34,7 @@ class Repo:
         self.git = GitStore(folder)
         self.owner = owner
         self.name = name
-        self.full_name = f"{owner}/{name}"
-        self.url = f"{site.api}/repos/{self.full_name}"
-        self.html_url = f"{site.url}/{self.full_name}"
+        self.identity = site.identity("R")
         self.installation_id = installation_id
         self.private = False
         self.permissions = {"maintainer": "write"}
@@ -57,6 +55,18 @@ class Repo:
         self.add_workflow_run = self.actions.add
         self.finish_workflow_run = self.actions.finish
         self.reruns = self.actions.reruns
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+    @property
+    def url(self) -> str:
+        return f"{self.site.api}/repos/{self.full_name}"
+
+    @property
+    def html_url(self) -> str:
+        return f"{self.site.url}/{self.full_name}"
 
     def tip(self, branch: str = "main") -> str:
         return self.branches[branch]
@@ -109,6 +119,7 @@ class Repo:
         author: str = "author",
         draft: bool = False,
         fork: bool = False,
+        allows_edits: bool = False,
     ) -> Pull:
         """Of `head`, of `files` on top of the base, or of both."""
         with self.site.lock:
@@ -119,7 +130,7 @@ class Repo:
             require(self.git.commits(self.tip(base), head), f"No commits between {base} and {branch}")
             if not fork and self.branches.get(branch) != head:
                 self.move(branch, head, author)
-            pull = Pull(self, number, head, base, branch, title, body, author, draft, fork)
+            pull = Pull(self, number, head, base, branch, title, body, author, draft, fork, allows_edits)
             self.pulls[number] = pull
             pull.emit("opened", author)
             return pull
@@ -153,7 +164,7 @@ class Repo:
         full_name = f"{fork_of or self.owner}/{self.name}"
         url = f"{self.site.api}/repos/{full_name}"
         return {
-            **named_identity("R", full_name),
+            **(named_identity("R", full_name) if fork_of else self.identity),
             **links(url, _LINKS),
             **dates(),
             **dict.fromkeys(f"{_COUNTS} subscribers_count watchers_count".split(), 0),

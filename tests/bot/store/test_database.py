@@ -6,13 +6,31 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from kernelgate_bot.store import Store, tables
+from kernelgate_bot.store.records import Target
 from kernelgate_config.errors import KernelgateError
+from kernelgate_config.policy import Policy
 
 
 def test_the_migrations_make_the_schema_that_the_code_uses(any_store):
     assert any_store.revision() == tables.REVISION
     with any_store.database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_a_database_of_the_first_schema_keeps_its_records(any_store):
+    target = Target(1, "example/one", 1)
+    any_store.acceptances.add(target, ["a"], user="maintainer", reason="why", head_sha="b")
+    any_store.database.change(text("DROP TABLE repositories"))
+    any_store.database.change(text("UPDATE alembic_version SET version_num = '0001'"))
+    assert any_store.migrate() == "0001"
+    any_store.repositories.follow(5, target)
+    assert list(any_store.acceptances.of(target)) == ["a"]
+
+
+def test_a_state_that_another_release_wrote_in_another_shape_is_absent(any_store):
+    target = Target(1, "example/one", 1)
+    any_store.pulls.set_state(target, "policy", {"an-option-that-was-removed": True})
+    assert any_store.pulls.state(target, "policy", Policy) is None
 
 
 def test_a_database_of_a_newer_release_is_refused(any_store):

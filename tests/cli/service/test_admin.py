@@ -127,3 +127,13 @@ def test_the_doctor_names_what_is_broken_and_how_to_mend_it(admin, closed_port, 
 def test_the_doctor_names_a_missing_permission(service, admin, monkeypatch):
     monkeypatch.setitem(service.github.permissions, "checks", "read")
     assert "checks: write" in admin("doctor", status=1)
+
+
+def test_the_doctor_sees_that_github_signs_with_another_secret(service, admin, monkeypatch):
+    service.settle()
+    monkeypatch.setattr(service.github.hooks, "secret", "another secret")
+    service.github.hooks.send("ping", {})
+    service.github.hooks.drain()
+    [webhook] = [each for each in admin("doctor", "--format", "json")["checks"] if each["name"] == "webhook"]
+    assert (webhook["status"], "401" in webhook["detail"]) == ("warning", True)
+    assert "KERNELGATE_WEBHOOK_SECRET" in webhook["fix"]

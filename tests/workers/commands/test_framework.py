@@ -95,7 +95,7 @@ def test_a_reply_is_posted_once_through_a_lost_answer_an_outage_and_a_redelivery
 
 def test_a_command_that_cannot_be_finished_says_so(service, unreviewed):
     pull = unreviewed()
-    service.github.fail(f"{pull.repo.name}/collaborators", status=403, message="Not for this App")
+    service.github.fail(f"{pull.repo.name}/collaborators", status=403, times=None, message="Not for this App")
     pull.comment("maintainer", "/kernelgate recheck")
     service.settle(dead_ok=True)
     [answer] = pull.bot_comments()
@@ -116,3 +116,15 @@ def test_recheck_is_acknowledged_during_a_review_and_then_reviews_again(service,
     [entry] = service.store.audit.listed(pull.repo.full_name)
     target = Target(pull.repo.installation_id, pull.repo.full_name, 1)
     assert (entry.target, entry.actor, entry.action) == (target, "author", "recheck")
+
+
+def test_the_answer_to_a_replayed_command_replaces_the_notice_of_its_failure(service, unreviewed):
+    pull = unreviewed()
+    service.github.fail(f"GET /repos/{pull.repo.full_name}/pulls/1$", status=422)
+    pull.comment("stranger", "/kernelgate help")
+    service.settle(dead_ok=True)
+    assert "could not be finished" in pull.bot_comments()[0]["body"]
+    service.store.deliveries.replay(service.store.deliveries.listed("dead")[0].id)
+    service.settle()
+    [answer] = pull.bot_comments()
+    assert "Start a line" in answer["body"]

@@ -50,3 +50,18 @@ def test_an_exhausted_limit_lasts_until_its_reset():
 )
 def test_a_cause_has_the_reasons_that_github_lists(data, cause):
     assert cause_of(GithubException(422, data, {})) == f"GitHub answered 422 {cause}"
+
+
+@pytest.mark.parametrize(
+    ("error", "passes"),
+    [
+        ({"message": "Something went wrong while executing your query. Please include `A1`."}, True),
+        ({"type": "SERVICE_UNAVAILABLE", "message": "Try again"}, True),
+        (
+            {"type": "FORBIDDEN", "message": "No push to Something went wrong while executing your query"},
+            False,
+        ),
+    ],
+)
+def test_an_outage_of_graphql_can_pass_though_its_status_is_good(error, passes):
+    assert can_pass(GithubException(400, {"errors": [error]})) == passes

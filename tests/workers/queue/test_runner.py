@@ -3,7 +3,9 @@ import secrets
 import time
 
 import pytest
+from git import GitCommandError
 from github import GithubException
+from sqlalchemy.exc import OperationalError
 
 from kernelgate_bot.doorbell import Doorbell, celery_app
 from kernelgate_bot.store.records import Delivery, Target
@@ -86,7 +88,29 @@ def test_after_the_last_attempt_the_pull_request_is_told_even_if_the_outage_goes
     assert bench.notices == ["GitHub answered 503 Unavailable (after 3 attempts)"]
 
 
-@pytest.mark.parametrize("error", [GithubException(422), KernelgateError("no"), KeyError("ghs_" + "x" * 36)])
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_refusal_that_may_be_githubs_lag_gets_a_few_more_attempts(any_store, status):
+    assert Bench(any_store, GithubException(status)).run_out().state == "done"
+    ended = Bench(any_store, *[GithubException(status)] * 4, max_attempts=10).run_out()
+    assert (ended.state, ended.attempts) == ("dead", 4)
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        KeyError("/srv/private"),
+        OSError(28, "No space left on device", "/srv/private"),
+        OperationalError("SELECT 1", (), Exception("no connection to private.internal")),
+        GitCommandError("git", 128, "cannot write /srv/private"),
+    ],
+)
+def test_the_pull_request_is_not_told_of_the_operators_hosts_and_folders(any_store, error):
+    bench = Bench(any_store, error, max_attempts=1)
+    assert "private" in bench.run_out().error
+    assert bench.notices == [f"an error in the App's server ({type(error).__name__})"]
+
+
+@pytest.mark.parametrize("error", [GithubException(422), KernelgateError("ghs_" + "x" * 36)])
 def test_an_error_that_cannot_pass_is_a_dead_letter_at_once(any_store, error):
     bench = Bench(any_store, error)
     ended = bench.run_out()

@@ -37,7 +37,7 @@ def awaiting_merge(store: Store, target: Target) -> dict[str, Order]:
 
 
 def run(call: Call) -> str:
-    refs = call.github.get("/git/matching-refs/heads", list[Ref])
+    refs = call.github.each("/git/matching-refs/heads", Ref, per_page=None)  # It takes no page size.
     branches = [each.ref.removeprefix("refs/heads/") for each in refs]
     branch, pull = _branch_named(call, branches), call.pull
     if pull.is_open:

@@ -1,44 +1,41 @@
-"""Requests about one repository, with typed answers.
-
-PyGithub's own objects fetch a missing field behind the caller's back, so only its requester is used.
-"""
+"""Requests about one repository."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from typing import Any, TypeVar, overload
+from typing import Any
 from urllib.parse import quote
 
-import msgspec
 from github import GithubException
 from github.Requester import Requester
-from requests.utils import parse_header_links
 
-from kernelgate_workers.github.records import AppIdentity, Pull, Repo, User
+from kernelgate_workers.github.api import Api
+from kernelgate_workers.github.records import AppIdentity, Pull, Record, Repo, User
 from kernelgate_workers.github.tokens import InstallationAuth
 from kernelgate_workers.queue.failures import can_pass
 
-Shape = TypeVar("Shape")
-Body = Mapping[str, object]
-
-_PAGE_SIZE = 100
+OnRepo = Callable[[Repo], None]
 
 log = logging.getLogger(__name__)
 
 
-class _Access(msgspec.Struct, frozen=True):
+class _Access(Record, frozen=True):
     permission: str
 
 
-class Client:
+class Client(Api):
     """Each `path` is under `/repos/OWNER/NAME`."""
 
-    def __init__(self, app: AppIdentity, requester: Requester, auth: InstallationAuth, name: str) -> None:
+    def __init__(
+        self, app: AppIdentity, requester: Requester, auth: InstallationAuth, name: str, on_repo: OnRepo
+    ) -> None:
+        """`on_repo` is told whenever GitHub says which repository has this name, or had it."""
+        super().__init__(requester, f"/repos/{name}")
         self.app = app
-        self.requester = requester
         self.name = name
         self._auth = auth
+        self._on_repo = on_repo
 
     @property
     def token(self) -> str:
@@ -52,10 +49,14 @@ class Client:
         return user is not None and user.login == f"{self.app.slug}[bot]"
 
     def repository(self) -> Repo:
-        return self.get("", Repo)
+        repo = self.get("", Repo)
+        self._on_repo(repo)
+        return repo
 
     def pull(self, number: int) -> Pull:
-        return self.get(f"/pulls/{number}", Pull)
+        pull = self.get(f"/pulls/{number}", Pull)
+        self._on_repo(pull.base.repo)
+        return pull
 
     def can_write(self, login: str) -> bool:
         """GitHub reports the role `maintain` as `write`, and `triage` as `read`."""
@@ -68,73 +69,13 @@ class Client:
             return False
         return access.permission in ("admin", "write")
 
-    def get(self, path: str, shape: type[Shape], **query: str | int) -> Shape:
-        _, answer = self._request("GET", self._url(path), query)
-        return msgspec.convert(answer, shape)
-
-    def location(self, path: str) -> str:
-        """Where GitHub redirects a download."""
-        headers, _ = self._request("GET", self._url(path))
-        return str(headers["location"])
-
-    def each(
-        self, path: str, shape: type[Shape], key: str | None = None, **query: str | int
-    ) -> Iterator[Shape]:
-        return pages(self._request, self._url(path), shape, key, **query)
-
-    @overload
-    def send(self, verb: str, path: str, body: Body | None = None) -> object: ...
-    @overload
-    def send(self, verb: str, path: str, body: Body | None, shape: type[Shape]) -> Shape: ...
-    def send(self, verb: str, path: str, body: Body | None = None, shape: type[Any] = object) -> object:
-        _, answer = self._request(verb, self._url(path), body=body)
-        return msgspec.convert(answer, shape)
-
-    @overload
-    def graphql(self, query: str, variables: Body) -> object: ...
-    @overload
-    def graphql(self, query: str, variables: Body, shape: type[Shape]) -> Shape: ...
-    def graphql(self, query: str, variables: Body, shape: type[Any] = object) -> object:
-        with self._minding_the_token():
-            _, answer = self.requester.graphql_query(query, dict(variables))
-        return msgspec.convert(answer["data"], shape)
-
-    def _url(self, path: str) -> str:
-        return f"/repos/{self.name}{path}"
-
-    def _request(
-        self, verb: str, url: str, query: dict[str, Any] | None = None, body: Body | None = None
-    ) -> tuple[dict[str, Any], Any]:
-        with self._minding_the_token():
-            return self.requester.requestJsonAndCheck(verb, url, query, input=body)
-
-    @contextmanager
-    def _minding_the_token(self) -> Iterator[None]:
-        try:
-            yield
-        except GithubException as error:
-            # A token keeps the permissions that it was made with, so a refused one may only be old.
-            if error.status == HTTPStatus.UNAUTHORIZED or "not accessible by integration" in str(error):
-                self.forget_token()
-            raise
-
-
-def pages(
-    request: Callable[[str, str, dict[str, Any] | None], tuple[dict[str, Any], Any]],
-    url: str,
-    shape: type[Shape],
-    key: str | None = None,
-    /,
-    **query: str | int,
-) -> Iterator[Shape]:
-    """Every item of a list, page by page. `key` names the list where GitHub wraps it in an object."""
-    headers, page = request("GET", url, {"per_page": _PAGE_SIZE, **query})
-    while True:
-        yield from (msgspec.convert(item, shape) for item in (page[key] if key else page))
-        links = {link.get("rel"): link["url"] for link in parse_header_links(headers.get("link", ""))}
-        if "next" not in links:
-            return
-        headers, page = request("GET", links["next"], None)
+    def _refuse(self, status: int, headers: dict[str, Any], answer: dict[str, Any]) -> None:
+        # A token keeps the permissions that it was made with, so a refused one may only be old.
+        if status == HTTPStatus.UNAUTHORIZED or "not accessible by integration" in str(answer):
+            self.forget_token()
+        if status == HTTPStatus.TEMPORARY_REDIRECT:  # A write under a former name. A read finds the new one.
+            self.repository()
+        super()._refuse(status, headers, answer)
 
 
 @contextmanager

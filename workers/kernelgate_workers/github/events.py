@@ -1,7 +1,7 @@
 """What every webhook payload may hold. A router subclasses `Event` with the fields that it reads."""
 
 from kernelgate_bot.store.records import Target
-from kernelgate_workers.github.records import CommitId, Record, User
+from kernelgate_workers.github.records import AppIdentity, CommitId, Record, User
 
 
 class Installation(Record, frozen=True):
@@ -10,6 +10,7 @@ class Installation(Record, frozen=True):
 
 class NamedRepository(Record, frozen=True):
     full_name: str
+    id: int = 0
     default_branch: str = ""
 
 
@@ -32,6 +33,7 @@ class NamedRun(Record, frozen=True):
     external_id: str | None = None
     id: int = 0
     status: str = "completed"
+    app: AppIdentity | None = None
 
 
 class CheckRunEvent(Event, frozen=True, kw_only=True):

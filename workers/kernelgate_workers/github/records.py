@@ -17,6 +17,7 @@ class User(Record, frozen=True):
 
 
 class Repo(Record, frozen=True):
+    id: int
     full_name: str
     clone_url: str
     html_url: str

@@ -7,10 +7,10 @@ import msgspec
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from github import Auth
-from github.Requester import Requester
 
 from kernelgate_bot.logs import hide
 from kernelgate_config.errors import KernelgateError
+from kernelgate_workers.github.api import Api
 
 # git is handed a token once and uses it for a whole job. PyGithub's own margin is 20 seconds.
 _LEAST_LIFE = timedelta(minutes=20)
@@ -33,7 +33,7 @@ class _Grant(msgspec.Struct, frozen=True):
 
 
 class InstallationAuth(Auth.Auth):
-    def __init__(self, app: Requester, installation_id: int) -> None:
+    def __init__(self, app: Api, installation_id: int) -> None:
         self._app = app
         self._path = f"/app/installations/{installation_id}/access_tokens"
         self._grant: _Grant | None = None
@@ -45,8 +45,7 @@ class InstallationAuth(Auth.Auth):
     @property
     def token(self) -> str:
         if self._grant is None or self._grant.expires_at < datetime.now(UTC) + _LEAST_LIFE:
-            _, answer = self._app.requestJsonAndCheck("POST", self._path, input={})
-            self._grant = msgspec.convert(answer, _Grant)
+            self._grant = self._app.send("POST", self._path, {}, _Grant)
             hide(self._grant.token)
         return self._grant.token
 

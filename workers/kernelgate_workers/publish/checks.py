@@ -8,7 +8,8 @@ from kernelgate_bot.store import Store
 from kernelgate_bot.store.records import Target
 from kernelgate_engine.cache import digest
 from kernelgate_engine.report.annotations import Annotation
-from kernelgate_workers.github.client import Body, Client, optional
+from kernelgate_workers.github.api import Body
+from kernelgate_workers.github.client import Client, optional
 from kernelgate_workers.github.records import CheckRun
 from kernelgate_workers.publish.limits import fitted
 
@@ -52,9 +53,9 @@ class Check:
     def __init__(self, github: Client, store: Store, target: Target, name: str, head_sha: str) -> None:
         self._github = github
         self._store = store
-        self._target = target
-        self._name = name
-        self._head_sha = head_sha
+        self.target = target
+        self.name = name
+        self.head_sha = head_sha
         self._owner = f"{target.number or 'queue'}:"
         self._started: CheckRun | None = None
 
@@ -104,10 +105,10 @@ class Check:
 
     def adopt(self, run_id: int) -> bool:
         """Takes this as the run whose creation went unanswered, if there is one on this head."""
-        noted = self._store.pulls.state(self._target, _pending_key(self._name), _Pending)
-        if noted != _Pending(self._head_sha, None):
+        noted = self._store.pulls.state(self.target, _pending_key(self.name), _Pending)
+        if noted != _Pending(self.head_sha, None):
             return False
-        self._note(_Pending(self._head_sha, run_id))
+        self._note(_Pending(self.head_sha, run_id))
         return True
 
     def _open_to(self, run: CheckRun | None, external_id: str) -> CheckRun | None:
@@ -123,26 +124,26 @@ class Check:
         self._write(run, {"status": "completed", "conclusion": "cancelled", "output": _output(why, "")})
 
     def _write_pending(self, run: CheckRun | None, fields: Body) -> CheckRun:
-        self._note(_Pending(self._head_sha, run.id if run else None))
+        self._note(_Pending(self.head_sha, run.id if run else None))
         run = self._write(run, {**fields, "status": "in_progress"})
-        self._note(_Pending(self._head_sha, run.id))
+        self._note(_Pending(self.head_sha, run.id))
         return run
 
     def _note(self, pending: _Pending | None) -> None:
-        noted = self._store.pulls.state(self._target, _pending_key(self._name), _Pending)
-        if self._target.number is None or noted == pending:
+        noted = self._store.pulls.state(self.target, _pending_key(self.name), _Pending)
+        if self.target.number is None or noted == pending:
             return
-        if noted and noted.head_sha != self._head_sha:
-            cancel_pending(self._github, self._store, self._target, self._name, "A newer commit was pushed")
-        self._store.pulls.set_state(self._target, _pending_key(self._name), pending)
+        if noted and noted.head_sha != self.head_sha:
+            cancel_pending(self._github, self._store, self.target, self.name, "A newer commit was pushed")
+        self._store.pulls.set_state(self.target, _pending_key(self.name), pending)
 
     def _runs(self) -> list[CheckRun]:
         app_id = self._github.app.id
-        path = f"/commits/{self._head_sha}/check-runs"
+        path = f"/commits/{self.head_sha}/check-runs"
         runs = self._github.each(
-            path, CheckRun, "check_runs", check_name=self._name, app_id=app_id, filter="all"
+            path, CheckRun, "check_runs", check_name=self.name, app_id=app_id, filter="all"
         )
-        return [run for run in runs if run.name == self._name and run.app and run.app.id == app_id]
+        return [run for run in runs if run.name == self.name and run.app and run.app.id == app_id]
 
     def _latest_run(self) -> CheckRun | None:
         """Two pull requests can share a head. Another's pending run is left for it to finish."""
@@ -157,7 +158,7 @@ class Check:
     def _write(self, run: CheckRun | None, fields: Body) -> CheckRun:
         if run:
             return self._github.send("PATCH", f"/check-runs/{run.id}", fields, CheckRun)
-        fields = {"name": self._name, "head_sha": self._head_sha, **fields}
+        fields = {"name": self.name, "head_sha": self.head_sha, **fields}
         return self._github.send("POST", "/check-runs", fields, CheckRun)
 
 

@@ -4,17 +4,13 @@ import re
 
 from kernelgate_workers.github.client import Client
 from kernelgate_workers.github.records import Comment
-from kernelgate_workers.publish.limits import MAX_BYTES, fitted
+from kernelgate_workers.publish.limits import fitted
 
 _MARKER = re.compile(r"<!-- kernelgate: (.*?) -->")
 
 
-def marker(key: str) -> str:
-    return f"<!-- kernelgate: {key} -->"
-
-
 def marked(key: str, body: str) -> str:
-    return fitted(f"{marker(key)}\n{body}", MAX_BYTES)
+    return fitted(f"<!-- kernelgate: {key} -->\n{body}")
 
 
 def key_of(body: str | None) -> str | None:
@@ -23,29 +19,17 @@ def key_of(body: str | None) -> str | None:
     return found[1] if found else None
 
 
-def find_comment(github: Client, number: int, key: str) -> Comment | None:
-    comments = github.each(f"/issues/{number}/comments", Comment)
-    return next((c for c in comments if github.is_own(c.user) and key_of(c.body) == key), None)
-
-
-def post_comment(github: Client, number: int, key: str, body: str) -> Comment:
-    return github.send("POST", f"/issues/{number}/comments", {"body": marked(key, body)}, Comment)
-
-
-def post_once(github: Client, number: int, key: str, body: str) -> None:
-    if find_comment(github, number, key) is None:
-        post_comment(github, number, key, body)
-
-
 def edit_comment(github: Client, comment_id: int, key: str, body: str) -> None:
     github.send("PATCH", f"/issues/comments/{comment_id}", {"body": marked(key, body)})
 
 
 def keep_comment(github: Client, number: int, key: str, body: str, create: bool = True) -> int | None:
     """Makes the comment with this key say `body`, and returns its id."""
-    found = find_comment(github, number, key)
+    path = f"/issues/{number}/comments"
+    own = (comment for comment in github.each(path, Comment) if github.is_own(comment.user))
+    found = next((comment for comment in own if key_of(comment.body) == key), None)
     if found is None:
-        return post_comment(github, number, key, body).id if create else None
+        return github.send("POST", path, {"body": marked(key, body)}, Comment).id if create else None
     if found.body != marked(key, body):
         edit_comment(github, found.id, key, body)
     return found.id

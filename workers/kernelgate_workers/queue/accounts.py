@@ -7,8 +7,9 @@ from kernelgate_bot.store.records import Target
 from kernelgate_config.errors import KernelgateError
 from kernelgate_config.settings import Settings
 from kernelgate_workers.github.app import app_of
-from kernelgate_workers.github.client import pages
-from kernelgate_workers.github.records import Owner, Record
+from kernelgate_workers.github.records import AppIdentity, Owner, Record
+
+_FRESH_SECONDS = 5
 
 
 class Installation(Record, frozen=True):
@@ -26,22 +27,27 @@ class Installation(Record, frozen=True):
 def is_allowed(settings: Settings, account: str) -> bool:
     if settings.allowed_accounts:
         return any(allowed.lower() in ("*", account.lower()) for allowed in settings.allowed_accounts)
-    owner = app_of(settings).identity.owner
-    return bool(owner and account and owner.login.lower() == account.lower())
+    app = app_of(settings)
+    # A refusal is final, so it must not rest on a name that the owner has since changed.
+    return _owns(account, app.identity()) or _owns(account, app.identity(_FRESH_SECONDS))
+
+
+def _owns(account: str, app: AppIdentity) -> bool:
+    return bool(app.owner and account and app.owner.login.lower() == account.lower())
 
 
 def installations(settings: Settings) -> list[Installation]:
-    return list(pages(app_of(settings).requester.requestJsonAndCheck, "/app/installations", Installation))
+    return list(app_of(settings).api.each("/app/installations", Installation))
 
 
 def target_of(settings: Settings, repository: str, number: int) -> Target:
     """With the repository's name as GitHub spells it, since lanes and records go by that."""
     app = app_of(settings)
     try:
-        _, answer = app.requester.requestJsonAndCheck("GET", f"/repos/{repository}/installation")
+        installation = app.api.get(f"/repos/{repository}/installation", Installation)
     except UnknownObjectException:
         raise KernelgateError(f"the App is not installed on {repository}") from None
-    target = Target(msgspec.convert(answer, Installation).id, repository, number)
+    target = Target(installation.id, repository, number)
     try:
         pull = app.client(target).pull(number)
     except UnknownObjectException:

@@ -1,6 +1,7 @@
 """Turns stored deliveries into jobs."""
 
 import logging
+from collections.abc import Sequence
 
 import msgspec
 
@@ -8,6 +9,7 @@ from kernelgate_bot.logs import log_fields
 from kernelgate_bot.store import Store
 from kernelgate_bot.store.deliveries import Routed
 from kernelgate_bot.store.records import Delivery, JobRequest
+from kernelgate_workers.github.events import Event
 from kernelgate_workers.queue.catalog import Catalog
 from kernelgate_workers.queue.failures import can_pass, cause_of
 
@@ -43,16 +45,33 @@ def _routed(store: Store, catalog: Catalog, delivery: Delivery) -> Routed:
 
 
 def _requests(store: Store, catalog: Catalog, delivery: Delivery) -> list[JobRequest]:
-    requests = [
-        request
+    routes = [
+        route
         for route in catalog.routes
         if route.event == delivery.event and (not route.actions or delivery.action in route.actions)
+    ]
+    if routes:
+        _follow_repository(store, msgspec.json.decode(delivery.body, type=Event))
+    requests = [
+        request
+        for route in routes
         for request in route.requests(msgspec.json.decode(delivery.body, type=route.shape), store)
     ]
-    # What the database would refuse must not reach it, or this delivery would block all behind it.
     for request in requests:
-        if max(abs(request.target.installation_id), abs(request.target.number or 0)) > _LARGEST_NUMBER:
-            raise msgspec.ValidationError("an id is out of range")
-        if max(len(name or "") for name in (request.lane, request.key)) > _LONGEST_NAME:
-            raise msgspec.ValidationError("a name is too long")
+        target = request.target
+        _require_storable((target.installation_id, target.number or 0), (request.lane, request.key))
     return requests
+
+
+def _follow_repository(store: Store, event: Event) -> None:
+    if event.repository and event.repository.id and (place := event.target()):
+        _require_storable((event.repository.id, place.installation_id), (place.repository,))
+        store.repositories.follow(event.repository.id, place)
+
+
+def _require_storable(numbers: Sequence[int], names: Sequence[str | None]) -> None:
+    """What the database would refuse must not reach it, or this delivery would block all behind it."""
+    if max(map(abs, numbers)) > _LARGEST_NUMBER:
+        raise msgspec.ValidationError("an id is out of range")
+    if max(len(name or "") for name in names) > _LONGEST_NAME:
+        raise msgspec.ValidationError("a name is too long")

@@ -13,7 +13,7 @@ from sqlalchemy import exc
 from kernelgate_bot.logs import redact
 from kernelgate_bot.store.database import describe
 from kernelgate_config.errors import KernelgateError
-from kernelgate_workers.jobs import Defer, Retry
+from kernelgate_workers.jobs import Defer, Moved, Retry
 from kernelgate_workers.queue.lease_keeper import Interrupted
 
 # OSError covers the errors of `requests`, and a full disk. An import fails while an upgrade replaces files.
@@ -27,11 +27,16 @@ _PASSING = (
     exc.InterfaceError,
     exc.TimeoutError,
 )
+_OWN_WORDS = (KernelgateError, Retry, Defer, Moved, Interrupted)
 # Anchored, since other refusals quote the names of branches and files, which anyone can choose.
 _RATE_LIMIT_WORDS = re.compile(
     r"^(API rate limit|You have exceeded a secondary rate limit|You have triggered an abuse detection)"
     r"|was submitted too quickly$"
 )
+# GraphQL's own failures come with the status 200.
+_OUTAGE_TYPES = ("INTERNAL", "SERVICE_UNAVAILABLE")
+_OUTAGE_WORDS = "Something went wrong while executing your query"
+_PASSING_STATUSES = (HTTPStatus.TEMPORARY_REDIRECT, HTTPStatus.UNAUTHORIZED, HTTPStatus.REQUEST_TIMEOUT)
 _USUAL_WAIT_SECONDS = 60.0
 _LONGEST_WAIT_SECONDS = 3600.0
 _LONGEST_CAUSE = 500
@@ -42,7 +47,9 @@ def can_pass(error: BaseException) -> bool:
         return isinstance(error, _PASSING)
     return (
         error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
-        or error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.REQUEST_TIMEOUT)
+        or error.status in _PASSING_STATUSES
+        or any(detail.get("type") in _OUTAGE_TYPES for detail in _details(error))
+        or any(message.startswith(_OUTAGE_WORDS) for message in _messages(error))
         or rate_limit_seconds(error) is not None
     )
 
@@ -50,6 +57,11 @@ def can_pass(error: BaseException) -> bool:
 def is_about_lost_commit(error: BaseException) -> bool:
     """The head was amended away during the job. Another attempt reads the pull request again."""
     return isinstance(error, GithubException) and "No commit found for SHA" in str(error.data)
+
+
+def may_be_lag(error: BaseException) -> bool:
+    """For a few seconds, some of GitHub's servers do not know a new pull request or a new token."""
+    return isinstance(error, GithubException) and error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
 def rate_limit_seconds(error: BaseException) -> float | None:
@@ -78,7 +90,7 @@ def rate_limit_seconds(error: BaseException) -> float | None:
 
 
 def cause_of(error: BaseException) -> str:
-    """One line with no secret in it, fit for a check run."""
+    """One line with no secret in it, for the operator."""
     if isinstance(error, GithubException):
         text = f"GitHub answered {error.status} {': '.join(_messages(error))}"
     elif isinstance(error, requests.ConnectionError | requests.Timeout) and error.request is not None:
@@ -88,11 +100,20 @@ def cause_of(error: BaseException) -> str:
         text = f"git failed: {error.stderr.strip().removeprefix('stderr: ') or error.status}"
     elif isinstance(error, exc.SQLAlchemyError):
         text = f"the database failed: {describe(error)}"
-    elif isinstance(error, KernelgateError | Retry | Defer | Interrupted):
+    elif isinstance(error, _OWN_WORDS):
         text = str(error)
     else:
         text = f"{type(error).__name__}: {error}"
     return " ".join(redact(text).split())[:_LONGEST_CAUSE]
+
+
+def public_cause_of(error: BaseException) -> str:
+    """For a pull request. The words of git, the database or Python name the operator's hosts and folders."""
+    if isinstance(error, (GithubException, *_OWN_WORDS)):
+        return cause_of(error)
+    if isinstance(error, requests.RequestException):
+        return "GitHub could not be reached"
+    return f"an error in the App's server ({type(error).__name__})"
 
 
 def _details(error: GithubException) -> list[dict[str, object]]:

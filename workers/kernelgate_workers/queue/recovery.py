@@ -2,16 +2,13 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from datetime import datetime
 from itertools import takewhile
-
-import msgspec
 
 from kernelgate_bot.store import Store
 from kernelgate_config.settings import Settings
-from kernelgate_workers.github.app import App, app_of
-from kernelgate_workers.github.client import optional, pages
+from kernelgate_workers.github import deliveries
+from kernelgate_workers.github.app import app_of
+from kernelgate_workers.github.client import optional
 
 _KEPT_SECONDS = 3 * 86400
 # GitHub lists a delivery some minutes late, so each look goes back past the one before.
@@ -22,24 +19,11 @@ _COMPLETE_UNTIL = "deliveries complete until"
 log = logging.getLogger(__name__)
 
 
-class _Attempt(msgspec.Struct, frozen=True):
-    id: int
-    guid: str
-    delivered_at: datetime
-    status_code: int
-    redelivery: bool
-
-    @property
-    def failed(self) -> bool:
-        """GitHub's own `status=failure` leaves out those that got no answer at all."""
-        return not 200 <= self.status_code < 300
-
-
 def recover(settings: Settings, store: Store) -> list[str]:
     """Asks GitHub to send again each delivery that failed and is not stored, and returns their ids."""
     app, now = app_of(settings), time.time()
     since = max((store.marks.get(_COMPLETE_UNTIL) or 0) - _OVERLAP_SECONDS, now - _KEPT_SECONDS)
-    attempts = list(_attempts(app, since))
+    attempts = list(takewhile(lambda each: each.delivered_at.timestamp() >= since, deliveries.attempts(app)))
     # The list is newest first, so this keeps the first attempt of each.
     failed = {each.guid: each for each in attempts if each.failed}
     missed = [each for each in failed.values() if store.deliveries.get(each.guid) is None]
@@ -51,15 +35,8 @@ def recover(settings: Settings, store: Store) -> list[str]:
     )
     for attempt in asked:
         with optional(f"to send {attempt.guid} again"):
-            app.requester.requestJsonAndCheck("POST", f"/app/hook/deliveries/{attempt.id}/attempts")
+            deliveries.send_again(app, attempt)
             log.info("asked GitHub for the missed delivery %s", attempt.guid)
     # An attempt that fails again is listed anew, so only those that were not asked for hold the mark back.
     store.marks.set(_COMPLETE_UNTIL, unasked[0].delivered_at.timestamp() if unasked else now)
     return [attempt.guid for attempt in asked]
-
-
-def _attempts(app: App, since: float) -> Iterator[_Attempt]:
-    for attempt in pages(app.requester.requestJsonAndCheck, "/app/hook/deliveries", _Attempt):
-        if attempt.delivered_at.timestamp() < since:
-            return
-        yield attempt

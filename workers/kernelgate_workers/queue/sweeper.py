@@ -18,6 +18,7 @@ from kernelgate_bot.logs import log_fields
 from kernelgate_bot.store import Store, open_store
 from kernelgate_bot.store.records import Queue
 from kernelgate_config.settings import Settings
+from kernelgate_workers.jobs import Retry
 from kernelgate_workers.queue.catalog import Catalog
 from kernelgate_workers.queue.dispatch import route_pending
 from kernelgate_workers.queue.failures import can_pass, cause_of
@@ -55,7 +56,7 @@ class Sweeper:
             self._beaten_at = time.monotonic()
         for job in self._store.leases.expired():
             with log_fields(**job_fields(job)):
-                self._outcomes.retry(job, "its worker stopped answering")
+                self._outcomes.failed(job, Retry("its worker stopped answering"))
         route_pending(self._store, self._catalog)
         self._doorbell.ring_if_ready(*processes)
 

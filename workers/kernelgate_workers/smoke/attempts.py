@@ -52,7 +52,7 @@ def basis_of(change: Change) -> str:
 
 
 def last_attempt(store: Store, target: Target, wanted: Wanted) -> Attempt | None:
-    return store.pulls.state(target, wanted.subject, Attempt | None)  # type: ignore[arg-type]
+    return store.pulls.state(target, wanted.subject, Attempt)
 
 
 def remember(store: Store, target: Target, wanted: Wanted, attempt: Attempt | None) -> None:

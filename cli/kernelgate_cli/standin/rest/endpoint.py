@@ -59,6 +59,10 @@ def in_repo(line: str, needs: str) -> Callable[[View], None]:
         def guarded(owner: str, repo: str, **names: Any) -> Response:
             caller = grant()
             found = github().find_repo(f"{owner}/{repo}", caller.installation_id)
+            if found.full_name.lower() != f"{owner}/{repo}".lower():
+                location = request.url.replace(f"/repos/{owner}/{repo}", f"/repos/{found.full_name}", 1)
+                status = 301 if request.method == "GET" else 307
+                raise Refused(status, "Moved Permanently", {"Location": location})
             caller.require(needs)
             if request.method == "POST":
                 _count_creation(caller.installation_id)

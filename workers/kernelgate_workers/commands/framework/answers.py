@@ -1,11 +1,11 @@
-"""Reactions and replies to a command. Each shows once, however often it is sent."""
+"""Reactions and replies to a command. Each shows once, and a later reply replaces an earlier one."""
 
 from kernelgate_engine.report import markdown
 from kernelgate_workers.commands.framework.command import PREFIX, Order
 from kernelgate_workers.github.app import client_for
 from kernelgate_workers.github.client import Client, optional
 from kernelgate_workers.jobs import Context
-from kernelgate_workers.publish.comments import post_once
+from kernelgate_workers.publish.comments import keep_comment
 
 _LONGEST_ECHO = 200
 # REST has no way to react to a review.
@@ -21,4 +21,4 @@ def react(github: Client, order: Order, content: str) -> None:
 def reply(context: Context, order: Order, answer: str) -> None:
     echo = f"> {markdown.text(order.user)}: {markdown.code(f'{PREFIX} {order.words[:_LONGEST_ECHO]}')}"
     with optional("to answer a command"):  # As it does where the conversation is locked.
-        post_once(client_for(context), context.number, f"answer {order.key}", f"{echo}\n\n{answer}")
+        keep_comment(client_for(context), context.number, f"answer {order.key}", f"{echo}\n\n{answer}")
