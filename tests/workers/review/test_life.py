@@ -116,8 +116,6 @@ def test_a_second_pull_request_of_the_same_commit_cannot_unblock_the_first(servi
     assert f"#{first.number}" in second.check()["output"]["summary"]
     first.close()
     service.settle()
-    second.rerequest()
-    service.settle()
     assert conclusion(second) == "success"
 
 

@@ -7,6 +7,7 @@ import pytest
 from tests.support.pull_requests import (
     UNARY,
     conclusion,
+    policy,
     pushed,
     review_states,
     reviewed,
@@ -14,6 +15,7 @@ from tests.support.pull_requests import (
     summary,
     unary,
 )
+from tests.support.service import wait_for
 
 
 def test_ten_quick_pushes_cost_one_review(service):
@@ -181,3 +183,47 @@ def test_a_damaged_mirror_is_fetched_again(service):
         damage(service.home / "mirrors" / f"{pull.repo.full_name}.git")
         pushed(service, pull, unary(lead=f"// {name}\n", Neg="T1"))
         assert [run["conclusion"] for run in pull.repo.check_runs(pull.head_sha)] == ["failure"], name
+
+
+def test_a_pass_that_overtakes_a_block_on_the_same_commit_is_taken_back(service):
+    repo = runtime(service)
+    repo.commit(policy("rules: {invalid-type-constraint: note}"), branch="lax")
+    lax = reviewed(service, repo, {"README.md": "Warms the mirror.\n"}, base="lax")
+    head = repo.git.commit(unary(Neg="T1"), [repo.tip()], "Change", "author")
+    with service.github.hold(f"POST /repos/{repo.full_name}/check-runs") as passing:
+        lax.set_head(head)
+        passing.wait()
+        strict = repo.open_pull(head=head)
+        wait_for(strict.reviews)
+    service.settle()
+    assert [run["conclusion"] for run in repo.check_runs(head)] == ["failure", "success", "action_required"]
+
+
+def test_a_review_that_was_given_up_is_not_covered_by_a_pass_on_the_same_commit(service):
+    repo = runtime(service)
+    repo.commit({}, branch="other")
+    service.github.fail(f"PATCH /repos/{repo.full_name}/check-runs", status=422)
+    first = repo.open_pull(unary(Neg="T"))
+    service.settle(dead_ok=True)
+    reviewed(service, repo, None, head=first.head_sha, base="other")
+    assert conclusion(first) == "action_required"
+
+
+def test_a_merge_group_is_given_advice_that_works_there(service):
+    repo = runtime(service)
+    pull = reviewed(service, repo, unary(Neg="T"))
+    service.github.fail(f"POST /repos/{repo.full_name}/check-runs", status=422)
+    group = pull.enqueue()
+    service.settle(dead_ok=True)
+    [run] = repo.check_runs(group)
+    assert run["conclusion"] == "action_required"
+    assert "merge queue again" in run["output"]["summary"]
+    assert "Re-run" not in run["output"]["summary"]
+
+
+def test_a_running_check_of_another_deployment_is_left_alone(service):
+    pull = reviewed(service, runtime(service), unary(Neg="T"))
+    theirs = {"name": "kernelgate", "status": "in_progress", "external_id": "1:"}
+    run = pull.repo.checks.create(pull.head_sha, theirs, app="kernelgate-staging")
+    service.settle()
+    assert run["status"] == "in_progress"

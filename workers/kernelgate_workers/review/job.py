@@ -8,16 +8,16 @@ from kernelgate_workers.jobs import Context, Defer, Job, Retry
 from kernelgate_workers.mirror import CommitGone, Mirror, open_mirror
 from kernelgate_workers.publish.checks import Check, cancel_pending
 from kernelgate_workers.publish.conversation import Conversation
+from kernelgate_workers.publish.twins import finish_among_twins, twins_of
 from kernelgate_workers.review.follow_ups import follow_ups
 from kernelgate_workers.review.history import record_manifest, record_review
 from kernelgate_workers.review.judging import Reviewed, judge
 from kernelgate_workers.review.memory import remember_base, remember_policy
-from kernelgate_workers.review.outcome import CHECK, failure_of, held_by, result_of
+from kernelgate_workers.review.outcome import CHECK, failure_of, result_of
 from kernelgate_workers.review.stopwatch import Stopwatch
 from kernelgate_workers.review.wanted import Wanted
 
 _SETTLE_SECONDS = 1.0
-_ATTEMPTS_WHILE_GITHUB_LAGS = 3
 
 
 def review_pull(context: Context, wanted: Wanted) -> None:
@@ -26,12 +26,11 @@ def review_pull(context: Context, wanted: Wanted) -> None:
     pull = github.pull(context.number)
     if not pull.is_open:
         cancel_pending(github, context.store, context.target, CHECK, "The pull request was closed")
-        context.store.pulls.close(context.target)
+        _track(context, pull)
         return
-    if pull.head.sha == wanted.replaced_head and context.job.attempts <= _ATTEMPTS_WHILE_GITHUB_LAGS:
+    if pull.head.sha == wanted.replaced_head and context.github_may_lag:
         raise Retry("GitHub does not show the push yet")
-    # Until the review says otherwise, a push to the base must assume that this one changes kernels.
-    context.store.pulls.put(OpenPull(context.target, pull.base.ref, pull.head.sha, changes_kernels=True))
+    _track(context, pull)
     check = Check(github, context.store, context.target, CHECK, pull.head.sha)
     with open_mirror(context.settings, github, pull.base.repo) as mirror:
         if wanted.force or mirror.is_cold:
@@ -44,8 +43,7 @@ def review_pull(context: Context, wanted: Wanted) -> None:
         watch.lap("review")
         pull = _unmoved(github, pull)
         result = result_of(reviewed, pull.base.repo)
-        blocked = _blocked_twin(context, pull) if result.conclusion == "success" else None
-        check.finish(held_by(blocked) if blocked else result)
+        finish_among_twins(context.store, check, result)
         watch.lap("publish")
         _remember(context, pull, reviewed)
         record_review(context, reviewed, pull.title, watch, wanted.force)
@@ -58,8 +56,10 @@ def review_pull(context: Context, wanted: Wanted) -> None:
 def report_failure(context: Context, wanted: Wanted, cause: str) -> None:
     github = client_for(context)
     pull = github.pull(context.number)
+    _track(context, pull)
     if pull.is_open:
-        Check(github, context.store, context.target, CHECK, pull.head.sha).finish(failure_of(cause))
+        check = Check(github, context.store, context.target, CHECK, pull.head.sha)
+        finish_among_twins(context.store, check, failure_of(cause))
     else:
         cancel_pending(github, context.store, context.target, CHECK, "The pull request was closed")
 
@@ -80,14 +80,18 @@ def _unmoved(github: Client, pull: Pull) -> Pull:
     return now
 
 
-def _blocked_twin(context: Context, pull: Pull) -> int | None:
-    """Checks belong to commits, so a second pull request into a laxer branch could unblock the first."""
-    for twin in context.store.pulls.with_head(context.target.repository, pull.head.sha):
-        if twin.target.number != pull.number:
-            last = context.store.reviews.latest(twin.target, CHECK, pull.head.sha)
-            if last and last.verdict != "pass":
-                return twin.target.number
-    return None
+def _track(context: Context, pull: Pull) -> None:
+    store, target = context.store, context.target
+    last = store.pulls.get(target)
+    if pull.is_open:
+        # Until the review says otherwise, a push to the base must assume that this one changes kernels.
+        store.pulls.put(OpenPull(target, pull.base.ref, pull.head.sha, changes_kernels=True))
+    else:
+        store.pulls.close(target)
+    if last and (last.head_sha != pull.head.sha or not pull.is_open):
+        # The commit that it leaves may show its result, or one that it held back.
+        for twin in twins_of(store, target, last.head_sha):
+            context.enqueue(REVIEW.request(twin, Wanted()))
 
 
 def _remember(context: Context, pull: Pull, reviewed: Reviewed) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from kernelgate_bot.store.records import Target
 from kernelgate_workers.github.app import client_for
 from kernelgate_workers.github.records import CommitId, Record
-from kernelgate_workers.jobs import Context, Job
+from kernelgate_workers.jobs import Context, Job, Retry
 from kernelgate_workers.mirror import CommitGone, open_mirror
 from kernelgate_workers.publish.checks import Check
 from kernelgate_workers.review.follow_ups import follow_ups
@@ -33,7 +33,9 @@ def review_group(context: Context, group: MergeGroup) -> None:
     with open_mirror(context.settings, github, repo) as mirror:
         try:
             mirror.fetch(commits=[group.base_sha, group.head_sha])
-        except CommitGone:
+        except CommitGone as error:
+            if context.github_may_lag:
+                raise Retry(str(error)) from None
             return  # The group was dissolved, and nothing waits for its check.
         watch.lap("fetch")
         queued = _queued_pull(context.target, group)
@@ -48,7 +50,8 @@ def review_group(context: Context, group: MergeGroup) -> None:
 
 
 def report_failure(context: Context, group: MergeGroup, cause: str) -> None:
-    Check(client_for(context), context.store, context.target, CHECK, group.head_sha).finish(failure_of(cause))
+    check = Check(client_for(context), context.store, context.target, CHECK, group.head_sha)
+    check.finish(failure_of(cause, takes_commands=False))
 
 
 def _queued_pull(repository: Target, group: MergeGroup) -> Target | None:

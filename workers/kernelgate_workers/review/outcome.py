@@ -15,6 +15,7 @@ from kernelgate_workers.review.acceptance import Accepted
 from kernelgate_workers.review.judging import Reviewed
 
 CHECK = "kernelgate"
+QUEUE_AGAIN = "Add the pull request to the merge queue again."
 UPDATE_HASHES = Action("Update hashes", "update-hashes", "Commit the regenerated expected files")
 
 _CONCLUSIONS: dict[Verdict, Conclusion] = {
@@ -34,7 +35,7 @@ def result_of(reviewed: Reviewed, repo: Repo, takes_commands: bool = True) -> Re
             "No kernel changes",
             "\n\n".join(["This change alters no kernel registration.", *map(markdown.prose, report.notes)]),
         )
-    steps = list(_next_steps(report)) if takes_commands else []
+    steps = list(_next_steps(report) if takes_commands else _steps_for_a_group(report))
     closing = "\n\n".join(filter(None, [_acceptances(reviewed.accepted), _as_list(steps)]))
     if reviewed.stopped and report.unread:
         title = "Could not review this change"
@@ -55,22 +56,14 @@ def result_of(reviewed: Reviewed, repo: Repo, takes_commands: bool = True) -> Re
     )
 
 
-def failure_of(cause: str) -> Result:
+def failure_of(cause: str, takes_commands: bool = True) -> Result:
     """For a job that was given up. Not `neutral`, which would satisfy a required check."""
+    again = "Press **Re-run** to try again." if takes_commands else QUEUE_AGAIN
     return Result(
         "action_required",
         "The review could not be finished",
         f"This says nothing about the change itself. The last attempt ended with:\n\n{markdown.block(cause)}"
-        "\n\nPress **Re-run** to try again. If it fails again, tell whoever operates this App.",
-    )
-
-
-def held_by(number: int) -> Result:
-    return Result(
-        "action_required",
-        f"Pull request {number} has the same commit, and is blocked",
-        f"This pull request passes. But GitHub keeps one result for each commit, so a pass would also "
-        f"unblock #{number}. Close or mend that one, then press **Re-run**.",
+        f"\n\n{again} If it fails again, tell whoever operates this App.",
     )
 
 
@@ -96,6 +89,11 @@ def _next_steps(report: Report) -> Iterator[str]:
             "Comment `/kernelgate update-hashes` to have the expected files regenerated, "
             "or run `kernelgate update` and commit them. Neither needs a build."
         )
+
+
+def _steps_for_a_group(report: Report) -> Iterator[str]:
+    if report.verdict != "pass":
+        yield "Merge the base branch into the pull request, mend what its check shows, and queue it again."
 
 
 def _as_list(steps: Sequence[str]) -> str:

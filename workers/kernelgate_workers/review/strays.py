@@ -21,7 +21,8 @@ def run_created(event: CheckRunEvent, store: Store) -> Iterator[JobRequest]:
 
 
 def adopt_run(context: Context, run: NamedRun) -> None:
-    if is_noted(context.store, context.target, run.name, run.id):
+    is_anothers = run.app is not None and run.app.id != context.settings.app_id
+    if is_anothers or is_noted(context.store, context.target, run.name, run.id):
         return
     check = Check(client_for(context), context.store, context.target, run.name, run.head_sha)
     if check.adopt(run.id) or not check.cancel("A later run replaces this one", run.id):

@@ -22,6 +22,7 @@ from kernelgate_workers.github.records import Pull, Repo
 from kernelgate_workers.jobs import Context, Defer, Job, Retry
 from kernelgate_workers.mirror import CommitGone, Mirror, open_mirror
 from kernelgate_workers.publish.checks import Check, cancel_pending
+from kernelgate_workers.publish.twins import finish_among_twins
 from kernelgate_workers.review.memory import policy_of
 from kernelgate_workers.review.stopwatch import Stopwatch
 from kernelgate_workers.smoke import outcome
@@ -45,7 +46,7 @@ def report_failure(context: Context, wanted: Wanted, cause: str) -> None:
     if run := _open_run(context, wanted):
         reviewed_with = policy_of(context.store, context.target)
         policy = run.last.policy if run.last else reviewed_with.smoke if reviewed_with else None
-        run.publish(outcome.stopped(wanted.suite, cause), policy)
+        run.publish(outcome.stopped(wanted, cause), policy)
 
 
 def _open_run(context: Context, wanted: Wanted) -> "_Run | None":
@@ -93,13 +94,13 @@ class _Run:
         except KernelgateError as error:
             mirror.require_sound()
             mirror.require_blobs()
-            self.publish(outcome.stopped(self.wanted.suite, str(error)), policy)
+            self.publish(outcome.stopped(self.wanted, str(error)), policy)
 
     def publish(self, report: SmokeReport, policy: SmokePolicy | None) -> None:
         """A policy that could not be read may require the check."""
         required = policy is None or self.wanted.suite in policy.required
         result = outcome.result_of(report, required, (self.pull or self.repo).html_url)
-        self.check.finish(result)
+        finish_among_twins(self.context.store, self.check, result)
         self.watch.lap("publish")
         self.context.store.reviews.add(
             self.context.target,
@@ -136,7 +137,7 @@ class _Run:
         )
         if not (offered.is_enabled(change.policy) and (asked or offered.concerns(change))):
             if asked or self.last or self.wanted.suite in change.policy.smoke.required:
-                self.check.finish(outcome.nothing_to_test(self.wanted.suite))
+                finish_among_twins(store, self.check, outcome.nothing_to_test(self.wanted.suite))
                 remember(store, target, self.wanted, replace(attempt, artifacts=()))
             else:
                 _withdraw(self.context, self.github, self.wanted, "A newer commit was pushed")

@@ -3,6 +3,8 @@
 from kernelgate_engine.smoke import render
 from kernelgate_engine.smoke.records import Check, SmokeReport
 from kernelgate_workers.publish.checks import Conclusion, Result
+from kernelgate_workers.review.outcome import QUEUE_AGAIN
+from kernelgate_workers.smoke.attempts import Wanted
 from kernelgate_workers.smoke.suites import SuiteName
 
 
@@ -21,6 +23,8 @@ def nothing_to_test(suite: SuiteName) -> Result:
     return Result("skipped", "Nothing to test", f"This change does not call for the {suite} checks.")
 
 
-def stopped(suite: SuiteName, cause: str) -> SmokeReport:
-    detail = f"Cannot test: {cause}. `/kernelgate smoke {suite}` tries again."
+def stopped(wanted: Wanted, cause: str) -> SmokeReport:
+    suite = wanted.suite
+    again = QUEUE_AGAIN if wanted.group else f"`/kernelgate smoke {suite}` tries again."
+    detail = f"Cannot test: {cause}. {again}"
     return SmokeReport(suite, checks=(Check("service", f"the {suite} checks", "error", detail),))
