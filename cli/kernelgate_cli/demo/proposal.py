@@ -15,14 +15,13 @@ from kernelgate_engine.source.tree import REGULAR_MODES
 RELEASE_BRANCH = "release"
 
 _NAME = "runtime"
-_BRANCH = "kernelgate-demo"
 
 
 class Sample:
     def open_on(self, github: GitHub) -> Pull:
         repo = github.create_repo(sample_base(), name=_NAME)
         repo.move(RELEASE_BRANCH, repo.tip(), "maintainer")
-        return repo.open_pull(sample_change(), title=TITLE, branch=_BRANCH)
+        return repo.open_pull(sample_change(), title=TITLE, fork=True, allows_edits=True)
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,10 @@ class OfClone:
     def open_on(self, github: GitHub) -> Pull:
         repo = github.create_repo(name=_NAME, source=self.folder)
         base, head = self._without_history(repo.git) if self.is_shallow else (self.base, self.head)
-        for branch in [name for name in repo.branches if name.startswith(("main/", f"{_BRANCH}/"))]:
+        for branch in [name for name in repo.branches if name.startswith("main/")]:
             repo.move(branch, None, "maintainer")
         repo.move("main", base, "maintainer")
-        return repo.open_pull(self.uncommitted, head=head, title=self.title, branch=_BRANCH)
+        return repo.open_pull(self.uncommitted, head=head, title=self.title, fork=True, allows_edits=True)
 
     def _without_history(self, git: GitStore) -> tuple[str, str]:
         """New commits with the same trees, since GitHub has no commit whose parents are missing."""

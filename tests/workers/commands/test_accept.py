@@ -17,7 +17,7 @@ def test_it_lasts_through_pushes_but_covers_nothing_new_and_no_outdated_file(ser
     assert "Outdated expected files cannot be accepted" in answer
     assert pull.check()["conclusion"] == "failure"
 
-    say(pull, "author", "/kernelgate update-hashes")
+    say(pull, "maintainer", "/kernelgate update-hashes")
     check = pull.check()
     assert check["conclusion"] == "success"
     assert "Accepted by maintainer" in check["output"]["summary"]

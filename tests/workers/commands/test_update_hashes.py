@@ -16,7 +16,7 @@ def changed_by_head(pull):
 
 
 def test_two_commands_at_once_make_one_commit_that_passes(service, reviewed):
-    pull = reviewed(sound_change())
+    pull = reviewed(sound_change(), fork=True, allows_edits=True)
     first = pull.head_sha
     assert pull.check()["conclusion"] == "failure"
     pull.comment("author", UPDATE)
@@ -30,10 +30,13 @@ def test_two_commands_at_once_make_one_commit_that_passes(service, reviewed):
     assert "already up to date" in needless
 
 
-def test_the_button_commits_once_though_the_answer_is_lost(service, reviewed):
+def test_the_button_commits_once_though_the_answer_is_lost_and_the_press_is_replayed(service, reviewed):
     pull = reviewed(sound_change())
     service.github.lose_answer("POST /graphql")
     pull.press("update-hashes")
+    service.settle()
+    [press] = [d for d in service.store.deliveries.listed(limit=20) if d.action == "requested_action"]
+    service.store.deliveries.replay(press.id)
     service.settle()
     assert len(pull.diff.commits) == 2
     assert pull.head_sha in pull.bot_comments()[-1]["body"]
@@ -59,7 +62,6 @@ def test_nothing_is_committed_on_a_head_that_moved(service, reviewed):
 
 def test_a_fork_gets_a_patch_that_makes_it_pass(service, reviewed, say, tmp_path):
     pull = reviewed(sound_change(), fork=True)
-    pull.maintainer_can_modify = True
     answer = say(pull, "author", UPDATE)
     assert "kernelgate update" in answer
     assert len(pull.diff.commits) == 1
@@ -75,18 +77,29 @@ def test_a_fork_gets_a_patch_that_makes_it_pass(service, reviewed, say, tmp_path
 def test_a_protected_branch_is_left_alone_and_line_ends_are_never_patched_away(reviewed, say):
     pull = reviewed(sound_change(), {HASHES: sample_base()[HASHES].replace(b"\n", b"\r\n")})
     pull.repo.protected.add(pull.branch)
-    answer = say(pull, "author", UPDATE)
+    answer = say(pull, "maintainer", UPDATE)
     assert "cannot push" in answer
     assert "There is no patch" in answer
     assert len(pull.diff.commits) == 1
 
 
-def test_opening_a_pull_request_from_the_default_branch_gives_no_way_to_push_to_it(service, say):
+def test_opening_a_pull_request_from_a_branch_gives_a_reader_no_way_to_push_to_it(service, say):
+    repo = service.sample_repo()
+    tip = repo.commit(sound_change(), branch="release")
+    pull = repo.open_pull(head=tip, branch="release", author="stranger")
+    answer = say(pull, "stranger", UPDATE)
+    assert "needs write permission" in answer
+    assert "```diff" in answer
+    assert repo.tip("release") == tip
+    assert "Committed" in say(pull, "maintainer", UPDATE)
+
+
+def test_not_even_a_writer_has_it_commit_to_the_default_branch(service, say):
     repo = service.sample_repo()
     repo.move("old", repo.tip(), "maintainer")
     tip = repo.commit(sound_change())
     pull = repo.open_pull(head=tip, base="old", branch="main", author="stranger")
-    assert "cannot push" in say(pull, "stranger", UPDATE)
+    assert "never commits" in say(pull, "maintainer", UPDATE)
     assert repo.tip() == tip
 
 

@@ -83,10 +83,8 @@ def pressed(event: Pressed, store: Store) -> Iterator[JobRequest]:
     """A button's identifier is the name of its command."""
     target, words, now = event.pull_target(), event.requested_action.identifier, time.time()
     if target and event.sender and find_command(words):
-        key, head = f"button-{time.time_ns()}", event.check_run.head_sha
-        yield RECEIVE.request(
-            target, Order(key=key, user=event.sender.login, words=words, given_at=now, head_sha=head)
-        )
+        user, head = event.sender.login, event.check_run.head_sha
+        yield RECEIVE.request(target, Order(key="", user=user, words=words, given_at=now, head_sha=head))
 
 
 def closed(event: Closed, store: Store) -> Iterator[JobRequest]:

@@ -17,6 +17,7 @@ from kernelgate_workers.queue.failures import can_pass
 Files = Mapping[str, bytes | None]
 
 _MOVED = "The branch has moved meanwhile, so nothing was committed. Ask again once the new head is reviewed."
+_CANNOT_PUSH = "The App cannot push to this branch."
 _LONGEST_PATCH_BYTES = 60_000
 
 
@@ -42,20 +43,29 @@ def run(call: Call) -> str:
             if has_expected_files(tree):
                 return "The expected files are already up to date."
             raise Refusal("This branch keeps no expected files. `kernelgate init` writes the first ones.")
+        if obstacle := _obstacle(call):
+            return _by_hand(obstacle, tree, files)
         message = f"Update the expected kernel files\n\nAsked for by {call.user}.\n\n{trailer}"
         if commit := _commit(call, message, files):
             names = listed(map(markdown.code, files))
             return f"Committed {commit}, which regenerates {names}. Pull it before you push again."
-        return _by_hand(tree, files)
+        return _by_hand(_CANNOT_PUSH, tree, files)
+
+
+def _obstacle(call: Call) -> str | None:
+    pull = call.pull
+    if pull.is_from_fork:
+        return None if pull.maintainer_can_modify else _CANNOT_PUSH
+    if pull.head.ref == pull.base.repo.default_branch:
+        return "The App never commits to the default branch."
+    # Any reader can open a pull request from someone else's branch, and is then its author.
+    return None if call.is_by_writer else "A commit to a branch of this repository needs write permission."
 
 
 def _commit(call: Call, message: str, files: Files) -> str | None:
-    """None if the App may not push."""
+    """None if GitHub refuses it."""
     pull, head = call.pull, call.pull.head
-    if head.repo is None or (pull.is_from_fork and not pull.maintainer_can_modify):
-        return None
-    # Anyone can open a pull request from someone else's branch, and is then its author.
-    if not pull.is_from_fork and head.ref == pull.base.repo.default_branch:
+    if head.repo is None:
         return None
     try:
         return append_commit(call.github, head.repo.full_name, head.ref, head.sha, message, files)
@@ -67,9 +77,9 @@ def _commit(call: Call, message: str, files: Files) -> str | None:
         return None
 
 
-def _by_hand(tree: Tree, files: Files) -> str:
+def _by_hand(obstacle: str, tree: Tree, files: Files) -> str:
     advice = (
-        "The App cannot push to this branch. Run this in your clone, which needs no build, "
+        f"{obstacle} Run this in your clone, which needs no build, "
         f"and commit the result:\n\n{markdown.block('kernelgate update', 'sh')}"
     )
     patch = patch_of(tree, files)
@@ -90,8 +100,9 @@ command = Command(
         **Update hashes** button does the same. Nothing is committed if the branch moves meanwhile, or if a
         registration that belongs in those files cannot be read.
 
-        Where the App cannot push, as on most forks and on protected branches, it posts the patch and the
-        local command instead. It never commits to the repository's default branch.
+        It commits to a branch of the repository only for a writer, and never to the default branch. It
+        commits to a fork only if that allows edits by maintainers. Otherwise, and where GitHub refuses the
+        commit, it posts the patch and the local command.
     """,
     who=Who.AUTHOR_OR_WRITER,
     run=run,

@@ -94,11 +94,16 @@ def _thread(pull: Pull, thread: Json) -> Json:
     }
 
 
+def _pulls() -> list[Pull]:
+    """Of the caller's installation."""
+    installation_id = grant().installation_id
+    repos = (repo for repo in github().repos.values() if repo.installation_id == installation_id)
+    return [pull for repo in repos for pull in repo.pulls.values()]
+
+
 def _writable(node_id: str) -> tuple[Pull, Json]:
-    caller = grant()
-    caller.require("pull_requests:write")
-    repos = (repo for repo in github().repos.values() if repo.installation_id == caller.installation_id)
-    for pull in (pull for repo in repos for pull in repo.pulls.values()):
+    grant().require("pull_requests:write")
+    for pull in _pulls():
         for node in (*pull.comments(), *pull.reviews(), *pull.review_comments(), *pull.threads()):
             if node.get("node_id", node["id"]) == node_id:
                 return pull, node
@@ -126,10 +131,9 @@ def _react(_: object, input: Json) -> Json:
 def _commit(_: object, input: Json) -> Json:
     caller, name, branch = grant(), input["branch"]["repositoryNameWithOwner"], input["branch"]["branchName"]
     caller.require("contents:write")
-    if name.lower() not in github().repos:  # A fork.
-        raise Refused(403, "Resource not accessible by integration")
-    repo = github().find_repo(name, caller.installation_id)
-    tip = one(repo.branches, branch)
+    fork = None if name.lower() in github().repos else _editable_fork(name, branch)
+    repo = fork.repo if fork else github().find_repo(name, caller.installation_id)
+    tip = fork.head_sha if fork else one(repo.branches, branch)
     if tip != input["expectedHeadOid"]:
         raise Refused(409, f'Expected branch to point to "{input["expectedHeadOid"]}" but it did not.')
     changes = input.get("fileChanges") or {"additions": [], "deletions": []}
@@ -140,8 +144,20 @@ def _commit(_: object, input: Json) -> Json:
     }
     message = "\n\n".join(filter(None, input["message"].values()))
     commit = repo.git.commit(files, [tip], message, BOT)
-    move_as_app(repo, branch, commit)
+    if fork:
+        fork.synchronize(commit, BOT)
+    else:
+        move_as_app(repo, branch, commit)
     return {"commit": {"oid": commit, "url": f"{repo.html_url}/commit/{commit}"}}
+
+
+def _editable_fork(name: str, branch: str) -> Pull:
+    """The App is not installed on a fork, so only a pull request that allows edits lets it in."""
+    for pull in _pulls():
+        is_from_there = (pull.fork, f"{pull.author}/{pull.repo.name}", pull.branch) == (True, name, branch)
+        if is_from_there and pull.state == "open" and pull.maintainer_can_modify:
+            return pull
+    raise Refused(403, "Resource not accessible by integration")
 
 
 _ROOT = {

@@ -2,6 +2,9 @@
 
 import math
 
+from msgspec.structs import replace
+
+from kernelgate_engine.cache import digest
 from kernelgate_engine.report.wording import counted
 from kernelgate_workers.commands.framework.answers import react, reply
 from kernelgate_workers.commands.framework.command import Order
@@ -18,6 +21,8 @@ def receive(context: Context, order: Order) -> None:
     github = client_for(context)
     if order.mention not in (*PLAIN_NAMES, github.app.slug.lower()):
         return
+    if not order.key:  # A press of a button has no id but its delivery's.
+        order = replace(order, key=f"button-{digest(context.delivery_id)}")
     # GitHub's own limits are for each installation, so this is where one person could use them up.
     bucket = f"commands {context.target.installation_id} {order.user.lower()}"
     limits, window = context.store.limits, WINDOW_MINUTES * 60
