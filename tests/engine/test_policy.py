@@ -58,6 +58,11 @@ def test_a_policy_reads_the_same_however_it_is_saved(content):
     assert read(content) == MEANT
 
 
+def test_a_character_that_json_escapes_as_two_is_one():
+    policy = read(json.dumps({"waivers": [{"rule": "version-gap", "op": "Abs", "reason": "🚧"}]}))
+    assert policy.waivers[0].reason == "🚧"
+
+
 def test_either_ending_is_read_but_not_both():
     assert read(CLEAN, ".github/kernelgate.yaml") == MEANT
     with pytest.raises(KernelgateError, match="keep one"):
@@ -93,6 +98,10 @@ def test_an_empty_policy_is_the_defaults(content):
         ("rules: {}\n\n  version-gap: off", 3, "remove its `{}`"),
         ("training:\n  paths: [*.py]", 2, "in quotes"),
         ("rules:\n<<<<<<< HEAD\n  a: off\n=======\n  b: off\n>>>>>>> x\n", 2, "conflict markers"),
+        ("flags:\n  -DUSE_X: true", 2, "no macro's name"),
+        ("flags:\n  X: " + "9" * 30, 2, "64 bits"),
+        ('flags:\n  "\\ud800": true', 2, "no character"),
+        ('flags:\n  "\\Uffffffff": true', 2, "no character"),
         ("- rules", 1, "must be keys with values, not a list"),
         (CLEAN.encode("utf-16"), 1, "UTF-8"),
         ("flags: " + "[" * 5000, 1, "nested more than"),

@@ -43,6 +43,15 @@ class _BoundedLoader(yaml.SafeLoader):
             raise PolicyFault(line, f"with its aliases written out, it has more than {MAX_VALUES:,} values")
         return node
 
+    def scan_flow_scalar(self, style: Any) -> yaml.ScalarToken:
+        """PyYAML does not check an escape, nor join the two that JSON writes for one character."""
+        try:
+            token: yaml.ScalarToken = super().scan_flow_scalar(style)  # type: ignore[no-untyped-call]
+            token.value = token.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except (ValueError, OverflowError):
+            raise PolicyFault(self.line + 1, "an escape here stands for no character") from None
+        return token
+
 
 def compose(text: str) -> yaml.Node | None:
     """None if there is nothing but comments."""

@@ -31,14 +31,21 @@ def parse_policy(text: str, path: str, rule_ids: tuple[str, ...]) -> Policy:
         if root is None or _is_null(root):
             return Policy()
         policy = msgspec.convert(_value(root, inspect.type_info(Policy), ""), Policy)
-        _require_known_rules(root, rule_ids)
+        sections = {name: value for name, (_, value) in pairs(root).items() if not _is_null(value)}
+        _require_known_rules(sections, rule_ids)
+        _require_macro_names(sections)
         return policy
     except PolicyFault as fault:
         raise KernelgateError(f"{path}:{fault.line}: {fault}") from None
 
 
-def _require_known_rules(root: yaml.Node, rule_ids: tuple[str, ...]) -> None:
-    sections = {name: value for name, (_, value) in pairs(root).items() if not _is_null(value)}
+def _require_macro_names(sections: dict[str, yaml.Node]) -> None:
+    for name, (key, _) in pairs(sections["flags"]).items() if "flags" in sections else ():
+        if not name.isidentifier():
+            raise PolicyFault.at(key, f"the flag `{_shown(name)}` is no macro's name; write it as `#if` does")
+
+
+def _require_known_rules(sections: dict[str, yaml.Node], rule_ids: tuple[str, ...]) -> None:
     named = [key for key, _ in pairs(sections["rules"]).values()] if "rules" in sections else []
     named += (
         [pairs(waiver)["rule"][1] for waiver in sections["waivers"].value] if "waivers" in sections else []
@@ -83,7 +90,10 @@ def _scalar(node: yaml.Node, shape: inspect.Type) -> Any:
         case inspect.BoolType():
             return yaml.SafeLoader.bool_values[text.lower()]
         case inspect.IntType():
-            return int(text, 16 if text.startswith("0x") else 10)
+            number = int(text, 16 if text.startswith("0x") else 10)
+            if number.bit_length() >= 64:
+                raise PolicyFault.at(node, f"`{_shown(text)}` does not fit in 64 bits")
+            return number
         case inspect.FloatType():
             return float(text)
         case inspect.DateType():
