@@ -32,10 +32,10 @@ def headline(report: Report) -> str:
 
 def advice(report: Report) -> list[str]:
     """What a contributor does next. Plain sentences, in which `backticks` mark code."""
-    others = [finding for finding in report.findings if not finding.mended_by_update]
+    others = grouped(finding for finding in report.findings if not finding.mended_by_update)
     steps = [f"`kernelgate explain {others[0].rule}` says more about a rule."] if others else []
-    if len(others) < len(report.findings):
-        is_early = any(finding.severity == "error" for finding in others)
+    if any(finding.mended_by_update for finding in report.findings):
+        is_early = any(group.severity == "error" for group in others)
         opening = "Once the source is right, run" if is_early else "Run"
         steps.append(f"{opening} `kernelgate update` and commit the files that it rewrites.")
     return steps
