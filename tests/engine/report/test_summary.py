@@ -80,3 +80,9 @@ def test_update_is_advised_only_after_the_errors_that_it_would_record():
     stale = finding(mended_by_update=True)
     assert advice(Report((stale,)))[-1].startswith("Run `kernelgate update`")
     assert advice(Report((stale, finding())))[-1].startswith("Once the source is right, run")
+
+
+def test_one_edit_to_several_ranges_is_said_once():
+    ranges = [{"since": 11, "until": 11}, {"since": 12, "until": 12}, {"since": 13}]
+    changes = [Change("changed", kernel(**each), kernel(types=["float", "int8"], **each)) for each in ranges]
+    assert change_rows(changes)[0].description == "adds int8 to `T` in 11, 12 and 13+"
