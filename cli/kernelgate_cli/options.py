@@ -24,6 +24,10 @@ revision = click.option(
     "--rev", metavar="REVISION", help="The revision to read. Default: the work tree, uncommitted changes too."
 )
 
+head = click.option(
+    "--head", metavar="REVISION", help="The change. Default: the work tree, uncommitted changes too."
+)
+
 
 def output_format(*choices: str) -> Callable[[Command], Command]:
     return click.option(

@@ -18,7 +18,7 @@ def _sections(context: click.Context) -> Iterator[str]:
         yield f"### `{context.command_path}`\n\n```\n{usage}\n```"
         yield cleandoc(command.help or "").replace("\b\n", "")
         records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
-        if rows := [[f"`{option}`", meaning] for option, meaning in records]:
+        if rows := [[f"`{option}`", meaning] for option, meaning in records if meaning]:
             yield table(["Option", "Meaning"], rows)
     if isinstance(command, click.Group):
         for name in command.list_commands(context):

@@ -14,9 +14,7 @@ from kernelgate_cli import options, output
     "(`origin` first if only it has a policy); for a --head that is already part of it, "
     "that commit's parent.",
 )
-@click.option(
-    "--head", metavar="REVISION", help="The change. Default: the work tree, uncommitted changes too."
-)
+@options.head
 @options.output_format(*options.REPORT_FORMATS)
 @click.pass_context
 def command(

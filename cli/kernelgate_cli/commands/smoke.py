@@ -20,9 +20,7 @@ _OPTIONS = (
         help="A clone whose change to test. With --base or --head, by default the one around this folder.",
     ),
     click.option("--base", metavar="REVISION", help="What the change goes into. Default: as for `check`."),
-    click.option(
-        "--head", metavar="REVISION", help="The change. Default: the work tree, uncommitted changes too."
-    ),
+    options.head,
     click.option(
         "--only",
         metavar="PATTERN",

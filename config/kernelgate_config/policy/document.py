@@ -46,7 +46,7 @@ class _BoundedLoader(yaml.SafeLoader):
     def scan_flow_scalar(self, style: Any) -> yaml.ScalarToken:
         """PyYAML does not check an escape, nor join the two that JSON writes for one character."""
         try:
-            token: yaml.ScalarToken = super().scan_flow_scalar(style)  # type: ignore[no-untyped-call]
+            token: yaml.ScalarToken = super().scan_flow_scalar(style)
             token.value = token.value.encode("utf-16", "surrogatepass").decode("utf-16")
         except (ValueError, OverflowError):
             raise PolicyFault(self.line + 1, "an escape here stands for no character") from None
