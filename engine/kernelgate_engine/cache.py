@@ -81,6 +81,11 @@ class Cache:
             with suppress(OSError):
                 draft.unlink()
 
+    def drop(self, kind: str, key: object) -> None:
+        if self._folder is not None:
+            with suppress(OSError):
+                self._file(self._folder, kind, key).unlink()
+
     def remember(self, kind: str, key: object, shape: type[Value], compute: Callable[[], Value]) -> Value:
         value = self.get(kind, key, shape)
         if value is None:

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Generic
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar
 
 import msgspec
 
 from kernelgate_engine import IDLE_THREAD
-from kernelgate_engine.cpp.knowledge import Header, Reading, Result
+from kernelgate_engine.cpp.knowledge import Header, Reading
 from kernelgate_engine.cpp.limits import Abandoned, Budget, NotUnderstood
 from kernelgate_engine.cpp.program import Program
 from kernelgate_engine.cpp.view import View
-from kernelgate_engine.manifest.records import Unread
+from kernelgate_engine.manifest.records import Record, Unread
 
 MAX_RUNAWAY_FILES = 16
 GAVE_UP = f"reading stopped after {MAX_RUNAWAY_FILES} files whose macros or loops ran away"
@@ -25,27 +25,28 @@ _MAX_PROCESSES = 4
 _FILES_IN_A_PART = 24
 
 
-class Batch(Generic[Result]):
-    _inherited: ClassVar[Batch[Any]]
+class Learnt(Record, frozen=True):
+    readings: dict[str, Reading] = {}
+    headers: dict[str, Header] = {}
+    """Those that were scanned for the first time."""
+    words_met: set[str] = set()
+
+
+class Batch:
+    _inherited: ClassVar[Batch]
 
     def __init__(
-        self,
-        program: Program,
-        read: Callable[[View], Result | None],
-        shape: type[Result],
-        headers: dict[str, Header],
+        self, program: Program, read: Callable[[View], object], known_headers: Iterable[str]
     ) -> None:
-        """`headers` gains those that the reading scans."""
         self._program = program
         self._read = read
-        self._shape = shape
-        self._headers = headers
+        self._scanned = set(known_headers)
         self._runaways = 0
 
-    def read(self, paths: Sequence[str]) -> dict[str, Reading[Result]]:
+    def read(self, paths: Sequence[str]) -> Learnt:
         processes = min(_usable_cores(), _MAX_PROCESSES) if len(paths) > _FILES_WORTH_A_FORK else 1
         if processes < 2:
-            return self._read_part(paths)[0]
+            return self._read_part(paths)
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
@@ -53,14 +54,14 @@ class Batch(Generic[Result]):
         self._program.load(self._program.sources)
         parts = [paths[at : at + _FILES_IN_A_PART] for at in range(0, len(paths), _FILES_IN_A_PART)]
         parts.sort(key=lambda part: -max(len(self._program.text(path)) for path in part))
-        shape: Any = tuple[dict[str, Reading[self._shape]], dict[str, Header]]  # type: ignore[name-defined]
-        readings: dict[str, Reading[Result]] = {}
+        whole = Learnt()
         with ProcessPoolExecutor(processes, get_context("fork"), self._inherit) as pool:
             for encoded in pool.map(Batch._read_inherited, parts):
-                part, headers = msgspec.msgpack.decode(encoded, type=shape)
-                readings |= part
-                self._headers |= headers
-        return readings
+                part = msgspec.msgpack.decode(encoded, type=Learnt)
+                whole.readings.update(part.readings)
+                whole.headers.update(part.headers)
+                whole.words_met.update(part.words_met)
+        return whole
 
     def _inherit(self) -> None:
         Batch._inherited = self
@@ -69,19 +70,21 @@ class Batch(Generic[Result]):
     def _read_inherited(paths: Sequence[str]) -> bytes:
         return msgspec.msgpack.encode(Batch._inherited._read_part(paths))
 
-    def _read_part(self, paths: Sequence[str]) -> tuple[dict[str, Reading[Result]], dict[str, Header]]:
+    def _read_part(self, paths: Sequence[str]) -> Learnt:
         program = self._program
+        program.words_met = set()
         readings = {}
         for path in paths:
             program.trace = {path}
             program.budget = Budget(len(program.text(path)))
-            readings[path] = Reading(*self._read_file(path), "\n".join(program.trace))
+            readings[path] = Reading.of(*self._read_file(path), program.trace)
             self._runaways += program.budget.steps < 0
-        scanned = {path: Header.of(program, path) for path in program.includes.keys() - self._headers.keys()}
-        self._headers |= scanned
-        return readings, scanned
+        fresh = program.includes.keys() - self._scanned
+        self._scanned |= fresh
+        headers = {path: Header.of(program, path, program.includes[path]) for path in fresh}
+        return Learnt(readings, headers, set(filter(str.isidentifier, program.words_met)))
 
-    def _read_file(self, path: str) -> tuple[Result | None, Unread | None]:
+    def _read_file(self, path: str) -> tuple[object, Unread | None]:
         program = self._program
         if path in program.unreadable:
             return None, Unread(path, 1, program.unreadable[path])

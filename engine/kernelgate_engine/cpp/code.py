@@ -7,6 +7,7 @@ through macros and calls, which is how a finding points inside a wrapper macro.
 
 import re
 from functools import cache
+from string import ascii_letters, digits
 
 from kernelgate_engine.cpp.limits import MAX_BRACKET_DEPTH, NotUnderstood
 
@@ -20,12 +21,16 @@ NOT_CODE = f"{LINE_COMMENT}|{BLOCK_COMMENT}|{RAW_STRING}|{STRING}|{CHARACTER}"
 
 MARK = re.compile(r"@\d+")
 WORD = re.compile(r"\w+")
+WORD_CHARACTERS = f"{ascii_letters}{digits}_"
+WORD_BREAKS = frozenset(("", *map(chr, range(128)))).difference(WORD_CHARACTERS, "$")
+"""What may stand beside a word. The empty string is the edge of the code."""
 TOO_DEEP = f"its brackets do not match, or nest more than {MAX_BRACKET_DEPTH} deep"
 
 _TO_PREPARE = re.compile(rf"{NOT_CODE}|[0-9](?<![\w.][0-9])(?:[\w.]|'(?=\w))*+", re.DOTALL)
+_OPENS_NOT_CODE = re.compile("[/\"']")
 _QUOTED = re.compile(r"""(["'])0([0-9a-f]*)\1""")
 _STRING_PREFIX = re.compile(r"(?<!\w)(?:u8|[uUL])?R$|(?<!\w)(?:u8|[uUL])$")
-_SPACE_OUT = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
+_SPACE_OUT = [" " if chr(code) in WORD_BREAKS else code for code in range(128)]
 _BRACKET_OR_COMMA = re.compile(r"[(\[{<,>}\])]")
 
 
@@ -33,7 +38,7 @@ def prepare(text: str, first_mark: int = 0) -> str:
     """`first_mark` stands for the first line, and the marks count up from it. With 0 there are none."""
     pieces: list[str] = []
     done = 0
-    for match in _TO_PREPARE.finditer(text):
+    for match in _TO_PREPARE.finditer(text) if first_mark or _OPENS_NOT_CODE.search(text) else ():
         start, end = match.span()
         before, found = text[done:start], match[0]
         mark = ""
@@ -89,16 +94,14 @@ def words(code: str) -> list[str]:
     return code.translate(_SPACE_OUT).split()
 
 
-def find_word(code: str, word: str, start: int = 0) -> int:
-    while (at := code.find(word, start)) >= 0:
-        start = at + len(word)
-        if not (at and is_word(code[at - 1])) and not is_word(code[start : start + 1]):
-            break
-    return at
-
-
-def is_word(character: str) -> bool:
-    return character.isalnum() or character in ("_", "$")
+def places_of(word: str, code: str) -> list[int]:
+    found = []
+    end, length = 0, len(word)
+    while (at := code.find(word, end)) >= 0:
+        end = at + length
+        if code[at - 1 : at] in WORD_BREAKS and code[end : end + 1] in WORD_BREAKS:
+            found.append(at)
+    return found
 
 
 def nested(opening: str, closing: str) -> str:
@@ -127,7 +130,8 @@ def split_list(code: str) -> list[str]:
     """The items between top-level commas, without empty ones. Commas of template arguments stay."""
     items = []
     start = position = angles = 0
-    while "," in code and (found := _BRACKET_OR_COMMA.search(code, position)):
+    last_comma = code.rfind(",")
+    while found := _BRACKET_OR_COMMA.search(code, position, last_comma + 1):
         sign, at, position = found[0], found.start(), found.end()
         if sign == ",":
             if not angles:

@@ -23,10 +23,10 @@ class Term(NamedTuple):
     text: str
     position: int
 
-    @property
-    def is_never(self) -> bool:
-        """As in `#if 0`: no flag brings the code back."""
-        return self.text in ("0", "!1", "false", "!true", "(0)")
+
+def is_never(terms: Iterable[Term]) -> bool:
+    """As under `#if 0`: no flag brings the code back."""
+    return any(term.text in ("0", "!1", "false", "!true", "(0)") for term in terms)
 
 
 def terms_of(keyword: str, text: str, position: int) -> tuple[tuple[Term, ...], tuple[Term, ...]]:

@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from typing import Literal, NamedTuple
 
-from kernelgate_engine.cpp.code import NOT_CODE, is_word
+from stringzilla import contains
+
+from kernelgate_engine.cpp.code import NOT_CODE, places_of
 from kernelgate_engine.cpp.limits import Abandoned
 from kernelgate_engine.cpp.outline import Outline, Scope, head_before
 from kernelgate_engine.cpp.program import COMPILED, Program, nearest
@@ -22,7 +24,7 @@ DEFINED_ELSEWHERE = "()"
 _FOLLOWER = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;]|:(?!:))")
 _FOLLOWER_IN_ENUM = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;,}]|:(?!:))")
 _VALUE_GIVEN = re.compile(r"""\s*(?:[{\d"]|[\w:]+(?:<[^()]*>)?\((?!\s*[*&]))""")
-_QUALIFIERS = re.compile(r"((?:\w+\s*::\s*)*)$")
+_QUALIFIERS_BACKWARDS = re.compile(r"(?:\s*::\s*\w+)*")
 _ENDS_A_TYPE = re.compile(r"(?:\w|(?<!-)>|[\w>\s][&*]+)\s*$")
 _TYPE_IN_HEAD = re.compile(
     r"(?:.*\))?(?:.*?\btemplate\s*<(?P<template>(?:[^<>]|<[^<>]*>)*)>)?(?P<type>.*)", re.DOTALL
@@ -130,19 +132,12 @@ def _distance(
     return here[: len(home)] != home, -len(home)
 
 
-def _occurrences(text: str, name: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(name, at + 1)) >= 0:
-        yield at
-
-
 def _search(program: Program, path: str, name: str) -> Iterator[Declaration]:
     file = program.file(path)
     text = file.text
-    follows = _FOLLOWER_IN_ENUM if "enum " in text else _FOLLOWER
-    for at in _occurrences(text, name):
-        follower = follows.match(text, at + len(name))
-        if not follower or is_word(before := text[at - 1 : at]) or before in ("(", ".", "<"):
+    follows = _FOLLOWER_IN_ENUM if contains(text, "enum ") else _FOLLOWER
+    for at in places_of(name, text):
+        if text[at - 1 : at] in ("(", ".", "<") or not (follower := follows.match(text, at + len(name))):
             continue
         scope = outline_of(program, path).scope_at(at)
         if scope.kind == "enum" and follower[1] in "=,}":
@@ -156,9 +151,9 @@ def _declaration(
     file: SourceFile, scope: Scope, name: str, at: int, follower: re.Match[str]
 ) -> Iterator[Declaration]:
     head = head_before(file, at)
-    qualifiers = _QUALIFIERS.search(head, max(len(head) - 256, 0))
-    assert qualifiers
-    head = head[: qualifiers.start()]
+    qualified = _QUALIFIERS_BACKWARDS.match(head[::-1])
+    assert qualified
+    head, qualifiers = head[: len(head) - qualified.end()], qualified[0][::-1]
     parts = _TYPE_IN_HEAD.match(head)
     assert parts
     written = parts["type"].strip()
@@ -180,7 +175,7 @@ def _declaration(
         kind = "prototype" if file.text[start:end].strip() == "" else "variable"
     if kind == "prototype" and last_word == "using":
         return
-    inside = (*scope.path, *qualifiers[1].replace("::", " ").split())
+    inside = (*scope.path, *qualifiers.replace("::", " ").split())
     yield Declaration(kind, name, file.path, inside, parts["template"], written, start, end)
 
 

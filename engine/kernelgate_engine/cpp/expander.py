@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, KeysView, Set
-from functools import cache
-from operator import itemgetter, mul
+from collections.abc import Callable, Iterable, Set
+from functools import cache, partial
+from operator import itemgetter
+
+import msgspec
 
 from kernelgate_engine.cpp.code import (
     MARK,
     TOO_DEEP,
+    WORD_BREAKS,
     escape,
-    find_word,
-    is_word,
     nested,
+    places_of,
     quote,
     readable,
     unmarked,
@@ -26,12 +28,22 @@ _PAINT = "$"
 _NO_NAMES: frozenset[str] = frozenset()
 _BODY_TOKEN = re.compile(r"\s*##\s*|#\s*\w+|\w+|\s+|.", re.DOTALL)
 _OPTIONAL = re.compile(r"__VA_OPT__\s*\(((?:[^()]|\([^()]*\))*)\)")
+_MARK_BEFORE_PASTE = re.compile(rf"{MARK.pattern}(?=\s*##)")
 _OPENING = re.compile(r"\s*\(")
 _POSITION = itemgetter(0)
-_ONE_WORD = re.compile(r"[\w@]*").fullmatch
 _JOINS = tuple("+-&|/*=\"'")
+_SEPARATES = WORD_BREAKS.difference(_JOINS)
 
-_EXPANDED, _AS_WRITTEN, _STRING, _AFTER_COMMA = range(4)
+_Use = tuple[int, Callable[[str], str] | None]
+"""A parameter's index, and the form that its argument takes. With None, its macros are replaced."""
+
+
+class _Body(msgspec.Struct, frozen=True):
+    texts: list[str]
+    """What stands between the parameters."""
+    uses: list[_Use]
+    in_order: Callable[[list[str]], tuple[str, ...]]
+    """Arranges the texts, followed by the value of each use."""
 
 
 class Macro:
@@ -49,113 +61,105 @@ class Macro:
             self.parameters = [each or "__VA_ARGS__" for each in names] if listed.strip() else []
         self.words = None if "##" in body else set(words(body)).difference(self.parameters or ())
         """All that a replacement adds to its arguments, unless it pastes new ones."""
-        self._uses: list[tuple[int, int]] = []
-        self._counts: list[int] = []
-        self._template = self._compile(_OPTIONAL.sub(r"\1", body))
-        self._template_if_no_more = self._compile(_OPTIONAL.sub("", body)) if "__VA_OPT__" in body else None
+        self._body = self._compile(_OPTIONAL.sub(r"\1", body))
+        self._body_if_no_more = self._compile(_OPTIONAL.sub("", body)) if "__VA_OPT__" in body else None
 
     def replacement(self, arguments: list[str], expand: Callable[[str], str], budget: Budget) -> str:
+        """`expand` replaces the macros in an argument."""
         count = len(self.parameters or ())
         if self.variadic:
             arguments[count - 1 :] = [",".join(arguments[count - 1 :])]
         if len(arguments) != count and (count or "".join(arguments).strip()):
             raise NotUnderstood(f"{self.name} takes {count} arguments, and is given {len(arguments)}")
-        values = []
-        for index, use in self._uses:
-            argument = arguments[index].strip()
-            if use == _EXPANDED:
-                values.append(expand(argument))
-            elif use == _AS_WRITTEN:
-                values.append(unmarked(argument) if "@" in argument else argument)
-            elif use == _STRING:
-                text = argument if argument.isidentifier() else escape(readable(argument).replace(_PAINT, ""))
-                values.append(quote(text))
-            else:
-                values.append(f",{argument}" if argument else "")
-        template = self._template
-        if self._template_if_no_more is not None and not expand(arguments[-1]).strip():
-            template = self._template_if_no_more
+        body = self._body
+        if self._body_if_no_more and not expand(arguments[-1]).strip():
+            body = self._body_if_no_more
+        values = body.texts.copy()
+        for index, form in body.uses:
+            values.append((form or expand)(arguments[index].strip()))
+        pieces = body.in_order(values)
         # Paid before it is built, since one replacement can be as large as memory.
-        budget.spend(1 + (len(template) + sum(map(mul, self._counts, map(len, values))) >> 7))
-        return template.format(*values)
+        budget.spend(1 + (sum(map(len, pieces)) >> 7))
+        return "".join(pieces)
 
-    def _compile(self, body: str) -> str:
-        """A format string, with a field for each use of a parameter."""
-        tokens = _BODY_TOKEN.findall(re.sub(rf"{MARK.pattern}(?=\s*##)", "", body.strip()))
+    def _compile(self, body: str) -> _Body:
+        tokens = _BODY_TOKEN.findall(_MARK_BEFORE_PASTE.sub("", body.strip()))
         index_of = {name: index for index, name in enumerate(self.parameters or ())}
-        pieces = []
+        texts: list[list[str]] = [[]]
+        uses: list[_Use] = []
         for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
             if "##" in token:
                 continue
             if token[0] == "#" and (name := token[1:].strip()) in index_of:
-                pieces.append(self._field(index_of[name], _STRING))
+                uses.append((index_of[name], _as_string))
             elif token not in index_of:
-                pieces.append(" " if token.isspace() else token.replace("{", "{{").replace("}", "}}"))
-            elif "##" in before and self.variadic and pieces[-1:] == [","]:
-                pieces[-1] = self._field(index_of[token], _AFTER_COMMA)
+                texts[-1].append(" " if token.isspace() else token)
+                continue
+            elif "##" in before and self.variadic and texts[-1][-1:] == [","]:
+                texts[-1].pop()
+                uses.append((index_of[token], _after_comma))
             elif "##" in before or "##" in after:
-                pieces.append(self._field(index_of[token], _AS_WRITTEN))
+                uses.append((index_of[token], unmarked))
             else:
-                field = self._field(index_of[token], _EXPANDED)
-                pieces.append(f"{' ' * (before in _JOINS)}{field}{' ' * (after in _JOINS)}")
-        return "".join(pieces)
+                texts[-1].append(" " * (before in _JOINS))
+                uses.append((index_of[token], None))
+            texts.append([" " * (uses[-1][1] is None and after in _JOINS)])
+        places = {use: len(texts) + index for index, use in enumerate(dict.fromkeys(uses))}
+        order = [each for index, use in enumerate(uses, 1) for each in (places[use], index)]
+        return _Body(list(map("".join, texts)), list(places), itemgetter(0, *order) if order else tuple)
 
-    def _field(self, index: int, use: int) -> str:
-        if (index, use) not in self._uses:
-            self._uses.append((index, use))
-            self._counts.append(0)
-        field = self._uses.index((index, use))
-        self._counts[field] += 1
-        return f"{{{field}}}"
+
+def _as_string(argument: str) -> str:
+    return quote(argument if argument.isidentifier() else escape(readable(argument).replace(_PAINT, "")))
+
+
+def _after_comma(argument: str) -> str:
+    return f",{argument}" if argument else ""
 
 
 class Expander:
     def __init__(
-        self, names: KeysView[str] | None, find: Callable[[str], Macro | None], budget: Budget
+        self,
+        find: Callable[[str], Macro | None],
+        budget: Budget,
+        sift: Callable[[Iterable[str]], Set[str]] = lambda words: set(filter(str.isidentifier, words)),
     ) -> None:
-        """`names` holds at least those for which `find` has a macro. With None, each word is tried."""
-        self._names = names
+        """`sift` drops the words for which `find` need not be asked."""
+        self._sift = sift
         self._find = find
         self._budget = budget
         self._depth = 0
-        self._met = 0
 
     def expand(self, code: str) -> str:
         return self._expand(code, _NO_NAMES).replace(_PAINT, "")
 
     def _expand(self, code: str, open_macros: frozenset[str], among: Set[str] | None = None) -> str:
         """Only the words `among` can be macros, if that is known."""
-        if self._names is None:
-            present = {word for word in words(code) if word.isidentifier()}
-        elif _ONE_WORD(code) and code not in self._names:
+        if not (present := self._sift(words(code) if among is None else among)):
             return code
-        else:
-            present = self._names & (words(code) if among is None else among)
-        if not present:
-            return code
-        self._met += 1
-        uses = []
-        for name in present:
-            if macro := self._find(name):
-                at = -1
-                while (at := find_word(code, name, at + 1)) >= 0:
-                    uses.append((at, macro))
-        if len(present) > 1:
-            uses.sort(key=_POSITION)
-        pieces = []
+        # The last first, so that the one that follows is always at the top.
+        uses = [
+            (at, macro) for name in present if (macro := self._find(name)) for at in places_of(name, code)
+        ]
+        uses.sort(key=_POSITION, reverse=True)
+        pieces: list[str] = []
         done = 0
-        for at, macro in uses:
+        while uses:
+            at, macro = uses.pop()
             if at >= done:
-                pieces.append(code[done:at])
-                replaced, done = self._replace(macro, code, at + len(macro.name), open_macros)
-                pieces.append(replaced)
-                if is_word(code[done : done + 1]) or code[done : done + 1] in _JOINS:
-                    pieces.append(" ")
+                before, following = code[done:at], uses[-1][0] if uses else len(code)
+                replaced, done = self._replace(macro, code, at + len(macro.name), following, open_macros)
+                pieces += before, replaced, "" if code[done : done + 1] in _SEPARATES else " "
         pieces.append(code[done:])
         return "".join(pieces)
 
-    def _replace(self, macro: Macro, code: str, end: int, open_macros: frozenset[str]) -> tuple[str, int]:
-        """What stands for the macro whose name ends at `end`, and where the code goes on."""
+    def _replace(
+        self, macro: Macro, code: str, end: int, following: int, open_macros: frozenset[str]
+    ) -> tuple[str, int]:
+        """What stands for the macro whose name ends at `end`, and where the code goes on.
+
+        No other macro is named before `following`.
+        """
         if macro.name in open_macros:
             return macro.name + _PAINT, end
         arguments: list[str] = []
@@ -167,15 +171,17 @@ class Expander:
         try:
             if self._depth > MAX_MACRO_DEPTH:
                 raise NotUnderstood(f"its macros nest more than {MAX_MACRO_DEPTH} deep")
-            met = self._met
-            body = macro.replacement(arguments, lambda each: self._expand(each, open_macros), self._budget)
-            among = macro.words if self._met == met else None
-            replaced = self._expand(body, open_macros | {macro.name}, among).rstrip()
+            are_plain = end <= following
+            expand = str if are_plain else partial(self._expand, open_macros=open_macros)
+            body = macro.replacement(arguments, expand, self._budget)
+            replaced = self._expand(
+                body, open_macros | {macro.name}, macro.words if are_plain else None
+            ).rstrip()
             # A replacement may end in a macro's name, whose arguments follow in the outer code.
-            if is_word(replaced[-1:]) and _OPENING.match(code, end):
+            if replaced[-1:] not in WORD_BREAKS and _OPENING.match(code, end):
                 last = words(replaced[-256:])[-1]
                 if (tail := self._find(last)) and tail.parameters is not None:
-                    more, end = self._replace(tail, code, end, open_macros)
+                    more, end = self._replace(tail, code, end, following, open_macros)
                     replaced = replaced.removesuffix(last) + more
             return replaced, end
         finally:

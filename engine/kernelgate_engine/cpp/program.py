@@ -5,9 +5,12 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar, TypeVarTuple
+
+import msgspec
+from stringzilla import contains
 
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cpp import conditions
@@ -22,12 +25,17 @@ Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
 
 DIRECTIVES_OF = "#"
-"""Precedes a path in the trace, if only that file's macros, conditions and includes mattered."""
+"""Precedes a path in the trace, if only that file's conditions, includes and macro names mattered."""
 
 COMPILED = (".cc", ".cpp", ".cxx", ".cu", ".mm", ".hip")
 INCLUDED = (".h", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
 _REMEMBERED_PATHS = 1 << 18
 _ENDINGS = COMPILED + INCLUDED
+
+
+def macro_of(path: str, name: str) -> str:
+    """Stands in the trace for one file's definitions of one macro."""
+    return f"{DIRECTIVES_OF}{path} {name}"
 
 
 def source_ids(tree: Tree, profile: Profile) -> dict[str, str]:
@@ -57,6 +65,12 @@ class _SourceTest(dict[str, bool]):
 _source_test = lru_cache(maxsize=4)(_SourceTest)
 
 
+class _Computed(msgspec.Struct):
+    value: Any
+    trace: set[str]
+    last_charged: set[str]
+
+
 class Program:
     def __init__(self, tree: Tree, profile: Profile, flags: Flags, sources: Mapping[str, str]) -> None:
         self.tree = tree
@@ -66,7 +80,7 @@ class Program:
         self.unreadable: dict[str, str] = {}
         self.includes: dict[str, tuple[str, ...]] = {}
         """What each file includes in the profile's build. Known for those that were needed."""
-        self.macro_names: dict[str, tuple[str, ...]] = {}
+        self.macro_names: dict[str, Collection[str]] = {}
         """The names that each of those defines or undefines."""
         self.definers: defaultdict[str, set[str]] = defaultdict(set)
         """By macro name, the files that define it, among the closures so far."""
@@ -75,8 +89,9 @@ class Program:
         self.budget = Budget()
         self.trace: set[str] = set()
         """The files, names and flags that the work in hand has depended on."""
+        self.words_met: set[str] = set()
+        """Those that a new macro of that name would change the meaning of."""
         self._texts: dict[str, str] = {}
-        self._holders: dict[str, dict[str, bool]] = {}
         self._computing: set[Hashable] = set()
         self._files: dict[str, SourceFile] = {}
         self._numbered: list[str] = [""]
@@ -85,17 +100,14 @@ class Program:
         self._resolved: dict[str, str | None] = {}
         self._macros: dict[tuple[str, int], Macro] = {}
         self._in_profile_build: dict[str, bool] = {}
-        self._remembered: dict[Hashable, tuple[Any, set[str]]] = {}
+        self._remembered: dict[Hashable, _Computed] = {}
 
-    def load(self, paths: Iterable[str], sought: Sequence[str] = ()) -> None:
-        """Reads in one batch those that are not read yet, and searches each while git inflates the next."""
-        holders = [(word, self._holders.setdefault(word, {})) for word in sought]
+    def load(self, paths: Iterable[str]) -> None:
+        """Reads in one batch those that are not read yet."""
         for path, content in self.tree.read_each([path for path in paths if path not in self._texts]):
             if isinstance(content, Unreadable):
                 self.unreadable[path] = content.reason
-            text = self._texts[path] = _as_source(content) if isinstance(content, bytes) else ""
-            for word, verdicts in holders:
-                verdicts[path] = word in text
+            self._texts[path] = _as_source(content) if isinstance(content, bytes) else ""
 
     def text(self, path: str) -> str:
         if path not in self._texts:
@@ -105,8 +117,7 @@ class Program:
     def mentioning(self, word: str, paths: Iterable[str]) -> list[str]:
         paths = list(paths)
         self.load(paths)
-        texts, verdicts = self._texts, self._holders.get(word, {})
-        return [path for path in paths if (verdicts[path] if path in verdicts else word in texts[path])]
+        return [path for path in paths if contains(self._texts[path], word)]
 
     def file(self, path: str) -> SourceFile:
         if path not in self._files:
@@ -119,7 +130,6 @@ class Program:
         return Place(self._numbered[number], line)
 
     def macro(self, file: SourceFile, name: str, definition: Definition) -> Macro | None:
-        self.depend_on_directives(file.path)
         if definition.text is None:
             return None
         key = (file.path, definition.position)
@@ -128,6 +138,11 @@ class Program:
         if self._macros[key].has_marks:
             self.trace.add(file.path)
         return self._macros[key]
+
+    def macros_among(self, words: Iterable[str]) -> set[str]:
+        """Those that some file of the closures so far defines."""
+        self.words_met.update(words)
+        return self.definers.keys() & words
 
     def depend_on_directives(self, path: str) -> None:
         self.included_by(path)  # So that they are kept, to be compared.
@@ -138,19 +153,21 @@ class Program:
     ) -> Result:
         """Computes once for all files, and charges each with what the computation depended on."""
         outer = self.trace
-        if not (known := self._remembered.get(key)):
+        if (known := self._remembered.get(key)) is None:
             if key in self._computing:
                 raise NotUnderstood("it is defined in terms of itself")
             self._computing.add(key)
             self.trace = set()
             try:
-                known = self._remembered[key] = (compute(*arguments), self.trace)
+                known = self._remembered[key] = _Computed(compute(*arguments), self.trace, outer)
             finally:
                 self._computing.remove(key)
                 outer |= self.trace
                 self.trace = outer
-        outer |= known[1]
-        value: Result = known[0]
+        elif known.last_charged is not outer:
+            outer |= known.trace
+            known.last_charged = outer
+        value: Result = known.value
         return value
 
     def resolve(self, includer: str, spelling: str) -> str | None:
@@ -186,7 +203,7 @@ class Program:
     def included_by(self, path: str) -> tuple[str, ...]:
         if path not in self.includes:
             file = self.file(path)
-            self.macro_names[path] = tuple(file.macros)
+            self.macro_names[path] = file.macros
             wanted = filter(self.is_in_profile_build, file.includes)
             self.includes[path] = tuple(filter(None, (self.resolve(path, each.spelling) for each in wanted)))
         return self.includes[path]
@@ -217,7 +234,7 @@ class Program:
     def _holds_in_profile_build(self, text: str) -> bool:
         if text not in self._in_profile_build:
             flags = {name: value for name, value in self.profile.flags.items() if value is not None}
-            expander = Expander(flags.keys(), lambda name: Macro(name, f" {flags[name]}"), Budget())
+            expander = Expander(lambda name: Macro(name, f" {flags[name]}"), Budget(), flags.keys().__and__)
             try:
                 self._in_profile_build[text] = conditions.holds(text, flags.__contains__, expander.expand)
             except NotUnderstood:

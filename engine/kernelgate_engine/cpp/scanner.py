@@ -17,10 +17,11 @@ from kernelgate_engine.cpp.code import (
     RAW_STRING,
     STRING,
     WORD,
+    WORD_CHARACTERS,
     prepare,
     readable,
 )
-from kernelgate_engine.cpp.conditions import Term, terms_of
+from kernelgate_engine.cpp.conditions import Term, is_never, terms_of
 from kernelgate_engine.cpp.limits import MAX_CONDITIONS, MAX_LINE_LENGTH, Abandoned
 
 LINES_FOR_EACH_FILE = 1 << 25
@@ -74,6 +75,8 @@ class SourceFile:
         self.macros: dict[str, list[Definition]] = {}
         self.directives: list[Directive] = []
         self.fault: Abandoned | None = None
+        self.tables: list[tuple[int, int]] = []
+        """Where rows have been read, in order. Running the function around them leaves them out."""
         self._first_mark = number * LINES_FOR_EACH_FILE
         self._span_edges: list[int] = []
         self._region_starts = [0]
@@ -122,14 +125,16 @@ class SourceFile:
         found = _IN_LINE.finditer(self.text, start, position + 2)
         return not any(each.start() <= position < each.end() for each in found)
 
+    def is_live(self, position: int) -> bool:
+        """It is code that some build compiles."""
+        return self.is_code(position) and not is_never(self.terms_at(position))
+
     def words_with(self, part: str, position: int = 0, end: int | None = None) -> Iterator[tuple[int, str]]:
         """Each word that holds `part`, with its position, whether in code or not."""
         text = self.text
         while (start := text.find(part, position, end)) >= 0:
-            if behind := WORD.match(
-                text[start - _LONGEST_NAME if start > _LONGEST_NAME else 0 : start][::-1]
-            ):
-                start -= behind.end()
+            floor = start - _LONGEST_NAME if start > _LONGEST_NAME else 0
+            start = floor + len(text[floor:start].rstrip(WORD_CHARACTERS))
             word = WORD.match(text, start)
             position = word.end() if word else start + len(part)
             yield start, text[start:position]
@@ -150,11 +155,21 @@ class SourceFile:
     def _directive_starts(self) -> list[int]:
         return [directive.start for directive in self.directives]
 
+    def _spans(self) -> Iterator[re.Match[str]]:
+        """Directives, block comments and raw strings. Most files have them all near the top."""
+        last = self.text.rfind("#")
+        for opening in ("/*", 'R"'):
+            last = max(last, self.text.rfind(opening, last + 1))
+        for found in _NEXT_SPAN.finditer(self.text):
+            yield found
+            if found.end() > last:
+                break
+
     def _scan(self) -> None:
         # For each open `#if`: the terms around it, and then the negation of each branch so far.
         open_groups: list[tuple[tuple[Term, ...], tuple[Term, ...], int]] = []
         terms: tuple[Term, ...] = ()
-        for found in _NEXT_SPAN.finditer(self.text):
+        for found in self._spans():
             start, end = found.span("span")
             self._span_edges += start, end
             keyword, rest = found.group("keyword", "rest")

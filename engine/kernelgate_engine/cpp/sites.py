@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from kernelgate_engine.cpp.code import BLOCK_COMMENT, LINE_COMMENT, words
-from kernelgate_engine.cpp.conditions import Term, condition_of
+from kernelgate_engine.cpp.conditions import Term, condition_of, is_never
 from kernelgate_engine.cpp.frames import Frame
 from kernelgate_engine.cpp.scanner import SourceFile
 from kernelgate_engine.cpp.view import View
@@ -63,9 +63,9 @@ class Site(msgspec.Struct, frozen=True):
         view, program = self.view, self.view.program
         for path in (view.path, *sorted(view.headers().intersection(program.wrappers.get(self.name, ())))):
             definer = view.of(path)
-            for definition in definer.file.macros.get(self.name, ()):
+            for definition in definer.definitions(self.name):
                 unmet = tuple(term for term in definition.terms if not definer.holds((term,)))
-                if unmet and not any(term.is_never for term in unmet):
+                if unmet and not is_never(unmet):
                     assumed = View.open(program, view.path, view.assumed | {term.text for term in unmet})
                     yield replace(self, view=assumed, terms=self.terms + unmet, active=False)
 
@@ -147,7 +147,7 @@ class SiteFinder:
         end = 0
         for own_terms, alike in groupby(sorted(uses), key=lambda use: file.terms_at(use[0])):
             terms = around + own_terms
-            if any(term.is_never for term in terms):
+            if is_never(terms):
                 continue
             assumed = view.assuming(terms)
             for start, name in alike:

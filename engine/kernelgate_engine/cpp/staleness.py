@@ -2,25 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from functools import cache
 
 from kernelgate_engine.cpp.code import words
 from kernelgate_engine.cpp.declarations import DEFINED_ELSEWHERE, declared_in
 from kernelgate_engine.cpp.knowledge import Header, Knowledge
-from kernelgate_engine.cpp.program import DIRECTIVES_OF, INCLUDED, Program
+from kernelgate_engine.cpp.program import DIRECTIVES_OF, INCLUDED, Program, macro_of
 
 
 def stale_readings(
-    program: Program, known: Knowledge[Any], edited: Collection[str], reached: Collection[str]
+    program: Program, known: Knowledge, edited: Collection[str], changed_directives: Collection[str]
 ) -> set[str]:
-    """`reached` are the files that see other macros or headers than they did."""
     flags = {
         name
         for name in {*known.flags, *program.flags}
         if known.flags.get(name, "") != program.flags.get(name, "")
     }
     removed = known.sources.keys() - program.sources.keys()
-    changed = {*edited, *removed, *reached, *flags, *(DIRECTIVES_OF + path for path in (*reached, *removed))}
+    changed = {*edited, *removed, *flags, *changed_directives, *(DIRECTIVES_OF + path for path in removed)}
     needs = {path: reading.depends_on.split("\n") for path, reading in known.readings.items()}
     needed = set().union(*needs.values())
     for path in edited:
@@ -32,22 +31,25 @@ def stale_readings(
     return {path for path, each in needs.items() if not changed.isdisjoint(each)}
 
 
-def forget_headers(
-    program: Program, known: Knowledge[Any], headers: dict[str, Header], edited: Collection[str]
+def update_headers(
+    program: Program, known: Knowledge, headers: dict[str, Header], edited: Collection[str]
 ) -> set[str]:
-    """Drops from `headers` what no longer holds. Gives all that include a file whose directives changed."""
+    """Mends or drops in `headers` what no longer holds, and gives that as it would stand in a trace."""
     removed = headers.keys() - program.sources.keys()
-    altered = removed | {
-        path
-        for path in edited
-        if path in headers and headers[path].directives != Header.directives_of(program, path)
-    }
+    altered, redefined = set(removed), set[str]()
+    words_met = cache(lambda: set(known.words_met.split()))
+    for path in headers.keys() & edited:
+        old = headers[path]
+        new = headers[path] = Header.of(program, path, old.includes)
+        if new.directives != old.directives or any(n in words_met() for n in new.macros.keys() - old.macros):
+            altered.add(path)
+        redefined.update(macro_of(path, name) for name, _ in old.macros.items() - new.macros.items())
     # An `#include` may find a new file.
     added = {path.rpartition("/")[2] for path in edited if path not in known.sources}
     if added:
         altered.update(path for path, each in headers.items() if added.intersection(each.directives.split()))
     if not altered:
-        return set()
+        return redefined
     includers = defaultdict(list)
     for path, header in headers.items():
         for included in header.includes:
@@ -59,4 +61,4 @@ def forget_headers(
         pending += fresh
     for path in altered.union(*(includers[each] for each in removed)):
         del headers[path]
-    return reached
+    return {*redefined, *reached, *(DIRECTIVES_OF + path for path in reached)}

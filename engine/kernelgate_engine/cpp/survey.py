@@ -18,15 +18,16 @@ from kernelgate_engine.cache import Cache
 from kernelgate_engine.cpp.batch import GAVE_UP, Batch
 from kernelgate_engine.cpp.knowledge import Header, Knowledge, Result, Shelf
 from kernelgate_engine.cpp.program import Program, source_ids
-from kernelgate_engine.cpp.sites import SiteFinder, covering
-from kernelgate_engine.cpp.staleness import forget_headers, stale_readings
+from kernelgate_engine.cpp.sites import SiteFinder
+from kernelgate_engine.cpp.staleness import stale_readings, update_headers
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.cpp.wrappers import definers, find_wrappers, mentioning_any
 from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.source.tree import Tree
 
-# Below this, reading the files again is quicker than keeping another tree.
+# Reading one small file again is quicker than keeping another tree.
 _WORTH_KEEPING_CHARACTERS = 1 << 17
+_UNPACKED_TREES = 2
 
 
 class Job(msgspec.Struct, Generic[Result], frozen=True):
@@ -52,32 +53,35 @@ class Survey(msgspec.Struct, Generic[Result], frozen=True):
 def survey(tree: Tree, profile: Profile, flags: Flags, cache: Cache, job: Job[Result]) -> Survey[Result]:
     """`flags` overrides the profile's. The results may be shared, and must not be changed."""
     program = Program(tree, profile, {**profile.flags, **flags}, source_ids(tree, profile))
-    shelf = Shelf(cache, job.name, job.shape, program)
+    shelf = Shelf(cache, job.name, program)
     with _no_collection():
         known = shelf.closest()
         if known.sources != program.sources or known.flags != program.flags:
             known = _update(program, job, known, shelf)
-    readings = sorted(known.readings.items())
-    return Survey(
-        {path: reading.result for path, reading in readings if reading.result is not None},
-        tuple(reading.fault for _, reading in readings if reading.fault),
-    )
+        readings = sorted(known.readings.items())
+        unpacked: dict[bytes, Result] = cache.in_memory(f"results of {job.name}")
+        if len(unpacked) > _UNPACKED_TREES * len(readings):
+            unpacked.clear()
+        results = {
+            path: unpacked.get(each.packed) or unpacked.setdefault(each.packed, each.result(job.shape))
+            for path, each in readings
+            if each.packed
+        }
+    return Survey(results, tuple(each.fault for _, each in readings if each.fault))
 
 
-def _update(
-    program: Program, job: Job[Result], known: Knowledge[Result], shelf: Shelf[Result]
-) -> Knowledge[Result]:
+def _update(program: Program, job: Job[Result], known: Knowledge, shelf: Shelf) -> Knowledge:
     edited = {path for path, blob in program.sources.items() if known.sources.get(path) != blob}
-    program.load(sorted(edited), covering(job.seeds, job.hints))
+    program.load(sorted(edited))
     wrappers = find_wrappers(program, job.seeds, job.hints, known.wrappers, edited)
     program.wrappers = definers(wrappers)
     headers = msgspec.msgpack.decode(known.headers, type=dict[str, Header])
-    reached = forget_headers(program, known, headers, edited)
+    changed_directives = update_headers(program, known, headers, edited)
     for path, header in headers.items():
         program.includes[path], program.macro_names[path] = header.includes, header.macros
 
     if program.wrappers == definers(known.wrappers):
-        stale = stale_readings(program, known, edited, reached)
+        stale = stale_readings(program, known, edited, changed_directives)
     else:
         stale = {*known.readings, *program.sources}
     candidates = sorted((edited | stale) & program.sources.keys())
@@ -87,18 +91,25 @@ def _update(
     left_out = job.dispensable(program, paths) if job.dispensable and not known.sources else set()
     paths -= left_out
     read_file = job.reader(program, SiteFinder(names, job.hints, job.chained))
-    fresh = Batch(program, read_file, job.shape, headers).read(sorted(paths))
-    readings = {path: reading for path, reading in known.readings.items() if path not in stale} | fresh
+    fresh = Batch(program, read_file, headers).read(sorted(paths))
+    readings = {path: each for path, each in known.readings.items() if path not in stale} | fresh.readings
 
     effort = sum(len(program.text(path)) for path in paths | edited)
+    is_slight = known.sources and len(edited) < 2 and effort < _WORTH_KEEPING_CHARACTERS
     # What was given up on, or could not be fetched, may be read next time.
     is_final = all(map(program.tree.is_at_hand, program.unreadable)) and not any(
-        each.fault and each.fault.reason == GAVE_UP for each in fresh.values()
+        each.fault and each.fault.reason == GAVE_UP for each in fresh.readings.values()
     )
-    if left_out or not is_final or (known.sources and effort < _WORTH_KEEPING_CHARACTERS):
+    if left_out or is_slight or not is_final:
         return Knowledge(readings=readings)
-    encoded = msgspec.Raw(msgspec.msgpack.encode(headers))
-    updated = Knowledge(dict(program.sources), dict(program.flags), readings, wrappers, encoded)
+    updated = Knowledge(
+        dict(program.sources),
+        dict(program.flags),
+        readings,
+        wrappers,
+        msgspec.Raw(msgspec.msgpack.encode(headers | fresh.headers)),
+        " ".join(fresh.words_met.union(known.words_met.split())),
+    )
     shelf.keep(updated)
     return updated
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, KeysView
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
 from operator import attrgetter
 
 from kernelgate_engine.cpp import conditions
@@ -12,7 +13,7 @@ from kernelgate_engine.cpp.code import prepare
 from kernelgate_engine.cpp.conditions import Term, negation
 from kernelgate_engine.cpp.expander import Expander, Macro
 from kernelgate_engine.cpp.limits import NotUnderstood
-from kernelgate_engine.cpp.program import Program, shared_folders
+from kernelgate_engine.cpp.program import Program, macro_of, shared_folders
 from kernelgate_engine.cpp.scanner import Definition, SourceFile
 
 Assumptions = frozenset[str]
@@ -27,13 +28,8 @@ class View:
         self.path = path
         self.file = program.file(path)
         self.assumed = assumed
-        self.omitted: list[tuple[int, int]] = []
-        """Ranges that `code` leaves out, since something else has read them."""
         self.has_ambiguous_names = False
         """What some name means depends on where in the file it stands."""
-        # The headers' macros that the work in hand already depends on.
-        self._charged: dict[str, Macro | None] = {}
-        self._charged_trace: set[str] | None = None
         self._denied = frozenset(map(negation, assumed))
 
     @classmethod
@@ -63,15 +59,19 @@ class View:
     def macro(self, position: int, name: str) -> Macro | None:
         if name in self.file.macros and (own := self.definition(name, position)):
             return self.program.macro(self.file, name, own)
-        if self._charged_trace is not self.program.trace:
-            self._charged_trace, self._charged = self.program.trace, {}
-        if name not in (charged := self._charged):
-            charged[name] = self.program.remember((self, "macro", name), self._included_macro, name)
-        return charged[name]
+        return self.program.remember((self, "macro", name), self._included_macro, name)
+
+    def definitions(self, name: str) -> Sequence[Definition]:
+        """This file's own, in whatever build."""
+        if name not in self.file.macros:
+            return ()
+        self.program.depend_on_directives(self.path)
+        self.program.trace.add(macro_of(self.path, name))
+        return self.file.macros[name]
 
     def definition(self, name: str, position: int) -> Definition | None:
         """The last that this file itself has before this point."""
-        definitions = self.file.macros.get(name, ())
+        definitions = self.definitions(name)
         for index in range(bisect_left(definitions, position, key=_POSITION) - 1, -1, -1):
             if self.holds(definitions[index].terms):
                 return definitions[index]
@@ -79,7 +79,9 @@ class View:
         return None
 
     def expand(self, code: str, position: int) -> str:
-        return Expander(self._macro_names, partial(self.macro, position), self.program.budget).expand(code)
+        program = self.program
+        program.remember((self, "macros"), self._index_macros)
+        return Expander(partial(self.macro, position), program.budget, program.macros_among).expand(code)
 
     def prepared(self, start: int, end: int, file: SourceFile | None = None, marked: bool = True) -> str:
         """A range as the compiler sees it, but with its macros not yet replaced."""
@@ -91,17 +93,17 @@ class View:
         return " ".join([prepare(file.text[at:last], marked and file.mark_of(at)) for at, last in pieces])
 
     def code(self, start: int, end: int) -> str:
-        edges = [start, *(edge for span in self.omitted if start < span[0] < end for edge in span), end]
+        """With its macros replaced, and without the rows of tables."""
+        omitted = (span for span in self.file.tables if start < span[0] < end)
+        edges = [start, *chain.from_iterable(omitted), end]
         kept = (self.prepared(first, last) for first, last in zip(edges[::2], edges[1::2], strict=True))
         return self.expand("".join(kept), end)
 
-    @cached_property
-    def _macro_names(self) -> KeysView[str]:
+    def _index_macros(self) -> None:
         self.headers()
         self.program.closure(self.path)
         for name in self.program.wrappers:
             self.program.definers.setdefault(name, set())
-        return self.program.definers.keys()
 
     def _headers(self) -> frozenset[str]:
         self.program.depend_on_directives(self.path)
@@ -141,6 +143,7 @@ class View:
         return program.closure(path).union(*map(program.closure, more))
 
     def _included_macro(self, name: str) -> Macro | None:
+        self.program.words_met.add(name)
         visible = self.headers() & self.program.definers.get(name, set())
         if len(visible) > 1:
             return self._latest_macro(name, self._all_closures())
@@ -161,7 +164,6 @@ class View:
     def _macro_from(self, name: str, headers: Iterable[str]) -> Macro | None:
         for path in headers:
             header = self.of(path)
-            self.program.depend_on_directives(path)
             if found := header.definition(name, len(header.file.text)):
                 return self.program.macro(header.file, name, found)
         return None
@@ -169,11 +171,12 @@ class View:
     def _decide(self, term: Term) -> bool:
         self.program.depend_on_directives(self.path)
         find = partial(self._flag_or_macro, term.position)
-        expand = Expander(None, find, self.program.budget).expand
+        expand = Expander(find, self.program.budget).expand
         return conditions.holds(term.text, lambda name: find(name) is not None, expand)
 
     def _flag_or_macro(self, position: int, name: str) -> Macro | None:
         self.program.trace.add(name)
+        self.program.words_met.add(name)
         if name in self.program.flags:
             value = self.program.flags[name]
             return None if value is None else Macro(name, f" {value}")

@@ -33,7 +33,7 @@ def read_table(view: View, interpreter: KernelInterpreter, parts: FileParts) -> 
         if not file.is_code(table.start()):
             continue
         start, end = table.end(), file.group_end(table.end() - 1) - 1
-        view.omitted.append((start, end))
+        file.tables.append((start, end))
         reader = _RowReader(view, start, interpreter)
         for site in _rows(view, start, end):
             try:
@@ -56,8 +56,8 @@ def _rows(view: View, start: int, end: int) -> Iterator[Site]:
     file = view.file
     while found := _NEXT_ROW.search(file.text, start, end):
         start = found.end()
-        terms = file.terms_at(start)
-        if file.is_code(found.start()) and not any(term.is_never for term in terms):
+        if file.is_live(found.start()):
+            terms = file.terms_at(start)
             assumed = view.assuming(terms)
             start = file.group_end(found.start())
             yield Site("", assumed, start, file, found.end(), start - 1, terms, assumed is view)

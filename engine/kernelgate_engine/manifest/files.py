@@ -36,11 +36,11 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
             if site.file is view.file:
                 covered.append((site.start, site.end))
                 if is_row:
-                    view.omitted.append((site.start, site.end))
+                    view.file.tables.append((site.start, site.end))
         parts.unread += _unexplained(view, covered)
         if directml.ROW_TYPE in view.file.text:
             directml.read_table(view, functions.interpreter, parts)
-            view.omitted.sort()
+            view.file.tables.sort()
         if "egistry" in view.file.text and not view.path.startswith(program.profile.run_time_registrars):
             functions.read(view, parts)
         parts.hash_references += hash_references(view)
@@ -74,11 +74,9 @@ def _unexplained(view: View, covered: list[tuple[int, int]]) -> list[Unread]:
 
 def _is_undefined(view: View, at: int, word: str) -> bool:
     file = view.file
-    terms = file.terms_at(at)
     return (
         word not in file.macros
-        and file.is_code(at)
-        and not any(term.is_never for term in terms)
-        and not view.assuming(terms).macro(at, word)
+        and file.is_live(at)
+        and not view.assuming(file.terms_at(at)).macro(at, word)
         and outline_of(view.program, view.path).scope_at(at).holds_declarations
     )

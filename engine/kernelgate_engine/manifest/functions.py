@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from kernelgate_engine.cpp import syntax
 from kernelgate_engine.cpp.code import words
-from kernelgate_engine.cpp.conditions import condition_of, conjunction
+from kernelgate_engine.cpp.conditions import condition_of, conjunction, is_never
 from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.execution import parts_of_function
 from kernelgate_engine.cpp.frames import Frame, Invocation
@@ -65,10 +65,9 @@ class FunctionReader:
         file = view.file
         registering: dict[Scope, int] = {}
         for at, word in sorted({*file.words_with("Register"), *file.words_with("AddKernel")}):
-            if not _CALL.match(file.text, at + len(word)) or not file.is_code(at):
+            if not _CALL.match(file.text, at + len(word)) or not file.is_live(at):
                 continue
-            owner = outline_of(view.program, view.path).scope_at(at).owner
-            if owner is None or any(term.is_never for term in file.terms_at(at)):
+            if (owner := outline_of(view.program, view.path).scope_at(at).owner) is None:
                 continue
             if word.startswith("Register") and word != "Register":
                 terms = file.terms_at(at)
@@ -139,7 +138,6 @@ class FunctionReader:
         file = view.file
         terms = file.terms_at(function.start)
         assumed = view.assuming(terms)
-        assumed.omitted = view.omitted
         options = [each.name for each in _parameters(assumed, function) if each.type.endswith("bool")]
         yield condition_of(terms), assumed is view, self._run(assumed, function, "")
         for option in options:
@@ -150,9 +148,8 @@ class FunctionReader:
             )
         for start, end in file.pieces(function.start, function.end):
             inside = file.terms_at(start)
-            registers = _REGISTERS.search(file.text, start, end) and not any(term.is_never for term in inside)
+            registers = _REGISTERS.search(file.text, start, end) and not is_never(inside)
             if registers and (other := assumed.assuming(inside)) is not assumed:
-                other.omitted = view.omitted
                 yield condition_of(inside), False, self._run(other, function, "")
 
     def _run(self, view: View, function: Scope, option: str) -> list[Value]:

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import cycle
 from typing import IO
 
 import git
@@ -11,6 +12,7 @@ import git
 from kernelgate_engine.source.tree import ABSENT, too_large
 
 _SKIP_BYTES = 1 << 20
+_BLOBS_WORTH_TWO_PROCESSES = 500
 
 
 class GitBlobs:
@@ -30,9 +32,13 @@ class GitBlobs:
 
     def blobs(self, blob_ids: list[str], limit: int) -> Iterator[bytes | str]:
         present = [blob_id for blob_id in blob_ids if blob_id not in self._absent]
-        contents = (
-            self._stream(present, limit) if len(present) > 1 else (self._one(i, limit) for i in present)
-        )
+        contents: Iterator[bytes | str]
+        if len(present) > 1:
+            lanes = 2 if len(present) > _BLOBS_WORTH_TWO_PROCESSES else 1
+            streams = [self._stream(present[lane::lanes], limit) for lane in range(lanes)]
+            contents = map(next, cycle(streams))
+        else:
+            contents = (self._one(each, limit) for each in present)
         for blob_id in blob_ids:
             yield ABSENT if blob_id in self._absent else next(contents)
 

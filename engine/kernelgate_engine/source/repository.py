@@ -33,6 +33,7 @@ class Repository:
         self.git = self._repo.git
         self.git.update_environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **(environment or {}))
         self.blobs = GitBlobs(self.git)
+        self._commits: set[str] = set()
         self._trees: dict[str, Tree] = {}
 
     def __enter__(self) -> Self:
@@ -60,9 +61,10 @@ class Repository:
         return found if found.isalnum() else None  # A range gives two lines.
 
     def commit(self, revision: str) -> str:
-        if revision in self._trees:
+        if revision in self._commits:
             return revision
         if found := self.find_commit(revision):
+            self._commits.add(found)
             return found
         raise KernelgateError(f"unknown revision {revision!r}; check the name, or fetch it first")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol
 
@@ -44,7 +45,7 @@ def blob_id_of(content: bytes) -> str:
 
 def as_text(content: bytes) -> str:
     """Text without BOM and with plain line ends. Bytes that are not UTF-8 are replaced."""
-    text = content.decode("utf-8-sig", errors="replace")
+    text = content.removeprefix(BOM_UTF8).decode(errors="replace")
     return text.replace("\r\n", "\n") if "\r" in text else text
 
 

@@ -48,6 +48,17 @@ VERSIONS = {
         f"#ifdef WIDE\n{listing('int64_t')}#else\n{listing('bool')}#endif",
         None,
     ],
+    f"{CPU}/plain.h": [
+        "",
+        "#define UNUSED 1\n",
+        "#define WIDE\n",
+        "#define Types() BuildKernelDefConstraints<int16_t>()\n",
+        "#define Types() BuildKernelDefConstraints<uint16_t>()\n",
+        "#define Types() Missing()\n#undef Types\n",
+        "#define kCpuExecutionProvider_Exp_kOnnxDomain_ver13 Pasted\n",
+        "#define ON\n#ifdef ON\n#define Exp Cos\n#endif\n",
+        "#ifdef ON\n#define Exp Cos\n#endif\n#define ON\n",
+    ],
     f"{CPU}/impl.cc": [listing("int8_t"), listing("uint8_t"), "int unrelated;", None],
     f"{CPU}/new.h": ["#define WIDE\n", "#define EXTRA(op) REGISTER(op, Types())\n", "", None],
     f"{CPU}/Abs.cc": [source("Abs"), source("Abs", "new.h"), source("Abs", types="Missing()"), None],
@@ -70,7 +81,9 @@ def files_read(monkeypatch):
         ({"README.md": "new"}, []),
         ({f"{CPU}/Abs.cc": "\n" + source("Abs")}, ["Abs.cc"]),
         ({f"{CPU}/plain.h": "int unrelated;"}, []),
-        ({f"{CPU}/plain.h": "#define NEW 1"}, ["Abs.cc", "Exp.cc", "Neg.cc", "wrap.h"]),
+        ({f"{CPU}/plain.h": "#define NEW 1"}, []),
+        ({f"{CPU}/plain.h": "#define Abs Cos"}, ["Abs.cc", "Exp.cc", "Neg.cc", "wrap.h"]),
+        ({f"{CPU}/plain.h": '#include "types.h"'}, ["Abs.cc", "Exp.cc", "Neg.cc", "wrap.h"]),
         ({f"{CPU}/types.h": listing("double")}, ["Abs.cc", "Exp.cc", "Neg.cc"]),
     ],
 )
@@ -86,12 +99,41 @@ def test_any_history_gives_what_no_cache_gives(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("kernelgate_engine.cpp.survey._WORTH_KEEPING_CHARACTERS", 0)
     choose = random.Random(seed).choice
     files = dict(START)
-    for _ in range(40):
+    for _ in range(60):
         path = choose(list(VERSIONS))
         files[path] = choose(VERSIONS[path])
         present = {path: text for path, text in files.items() if text is not None}
         flags = choose([{}, {}, {"WIDE": 1}])
         assert manifest_of(present, flags, Cache(tmp_path)) == manifest_of(present, flags), path
+
+
+@pytest.mark.parametrize("path", [f"{CPU}/plain.h", f"{CPU}/types.h"])
+def test_each_version_of_a_header_follows_each_other(tmp_path, path):
+    trees = [START | {path: text} for text in VERSIONS[path] if text is not None]
+    expected = [manifest_of(files) for files in trees]
+    for number, first in enumerate(trees):
+        manifest_of(first, cache=Cache(tmp_path / str(number)))
+        assert [manifest_of(files, cache=Cache(tmp_path / str(number))) for files in trees] == expected
+
+
+def test_a_changed_macro_has_only_its_users_read_again(tmp_path, files_read):
+    def tree(kind):
+        macro = f"#define NARROW BuildKernelDefConstraints<{kind}>()"
+        return START | {f"{CPU}/plain.h": macro, f"{CPU}/Abs.cc": source("Abs", types="NARROW")}
+
+    manifest_of(tree("int8_t"), cache=Cache(tmp_path))
+    files_read.clear()
+    changed = manifest_of(tree("bool"), cache=Cache(tmp_path))
+    assert files_read == [f"{CPU}/Abs.cc"]
+    assert changed.kernels[0].constraints[0].types == ("tensor(bool)",)
+
+
+def test_the_cache_keeps_only_the_latest_trees(tmp_path, monkeypatch):
+    monkeypatch.setattr("kernelgate_engine.cpp.survey._WORTH_KEEPING_CHARACTERS", 0)
+    monkeypatch.setattr("kernelgate_engine.cpp.knowledge._KEPT_TREES", 2)
+    for number in range(5):
+        manifest_of(START | {f"{CPU}/plain.h": f"// {number}"}, cache=Cache(tmp_path))
+    assert len(list((tmp_path / "surveys").iterdir())) == 3  # With their index.
 
 
 @pytest.mark.parametrize(

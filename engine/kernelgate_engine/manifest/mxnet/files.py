@@ -71,7 +71,7 @@ def _undefined_wrappers(view: View, sites: Sequence[Site]) -> Iterator[Unread]:
     file = view.file
     known = {site.start for site in sites}
     for at, word in file.words_with(WRAPPER_HINT):
-        if at in known or not file.is_code(at) or any(term.is_never for term in file.terms_at(at)):
+        if at in known or not file.is_live(at):
             continue
         if not view.assuming(file.terms_at(at)).macro(at, word):
             yield Unread(file.path, file.line_of(at), f"the macro `{word}` is not defined here")
