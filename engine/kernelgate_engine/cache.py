@@ -21,10 +21,11 @@ Value = TypeVar("Value")
 
 _READER_FOLDERS = ("cpp", "manifest", "models", "schemas", "source")
 _SHARED_VALUES = 4
+_encode_in_order = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
 def digest(*parts: object) -> str:
-    return hashlib.blake2b(msgspec.msgpack.encode(parts, order="deterministic"), digest_size=16).hexdigest()
+    return hashlib.blake2b(_encode_in_order(parts), digest_size=16).hexdigest()
 
 
 @cache

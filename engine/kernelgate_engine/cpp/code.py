@@ -26,7 +26,9 @@ WORD_BREAKS = frozenset(("", *map(chr, range(128)))).difference(WORD_CHARACTERS,
 """What may stand beside a word. The empty string is the edge of the code."""
 TOO_DEEP = f"its brackets do not match, or nest more than {MAX_BRACKET_DEPTH} deep"
 
-_TO_PREPARE = re.compile(rf"{NOT_CODE}|[0-9](?<![\w.][0-9])(?:[\w.]|'(?=\w))*+", re.DOTALL)
+# A search skips ahead quickly only if each alternative starts with a plain character.
+_NUMBER = "|".join(rf"{digit}(?<![\w.].)(?:[\w.]|'(?=\w))*+" for digit in digits)
+_TO_PREPARE = re.compile(f"{NOT_CODE}|{_NUMBER}", re.DOTALL)
 _OPENS_NOT_CODE = re.compile("[/\"']")
 _QUOTED = re.compile(r"""(["'])0([0-9a-f]*)\1""")
 _STRING_PREFIX = re.compile(r"(?<!\w)(?:u8|[uUL])?R$|(?<!\w)(?:u8|[uUL])$")

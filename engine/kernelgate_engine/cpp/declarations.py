@@ -29,7 +29,7 @@ _ENDS_A_TYPE = re.compile(r"(?:\w|(?<!-)>|[\w>\s][&*]+)\s*$")
 _TYPE_IN_HEAD = re.compile(
     r"(?:.*\))?(?:.*?\btemplate\s*<(?P<template>(?:[^<>]|<[^<>]*>)*)>)?(?P<type>.*)", re.DOTALL
 )
-_BODY_OR_END = re.compile(rf"{NOT_CODE}|#{DIRECTIVE_TEXT}|[;({{]", re.DOTALL)
+_BODY_OR_END = re.compile(rf"{NOT_CODE}|#{DIRECTIVE_TEXT}|;|\(|\{{", re.DOTALL)
 
 
 class Declaration(NamedTuple):
@@ -79,7 +79,7 @@ def definitions_of(view: View, prototype: Declaration) -> list[Declaration]:
     for paths in (siblings, (path for path in program.sources if path.endswith(COMPILED))):
         found = [
             each
-            for each in _active(view, program.mentioning(prototype.name, paths), prototype.name)
+            for each in _active(view, program.mentioning(paths, prototype.name), prototype.name)
             if each.kind != "prototype" and each.scope[-1:] == prototype.scope[-1:]
         ]
         if found:
@@ -111,7 +111,7 @@ def _among(
     """Each header is searched once for a name, however many files include it."""
     searched, found = program.remember((relation, name), lambda: (set[str](), set[str]()))
     if fresh := headers - searched:
-        mentioning = program.mentioning(name, fresh)
+        mentioning = program.mentioning(fresh, name)
         found.update(path for path in mentioning if relation == "mention" or declared_in(program, path, name))
         searched |= fresh
     return found & headers

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from bisect import bisect
 from collections.abc import Iterable
 from operator import ne
@@ -33,11 +32,11 @@ class Reading(Record, frozen=True):
 
     @classmethod
     def of(cls, result: object, fault: Unread | None, trace: Iterable[str]) -> Self:
-        packed = b"" if result is None else zlib.compress(msgspec.msgpack.encode(result), level=1)
+        packed = b"" if result is None else msgspec.msgpack.encode(result)
         return cls(packed, fault, "\n".join(trace))
 
     def result(self, shape: type[Result]) -> Result:
-        return msgspec.msgpack.decode(zlib.decompress(self.packed), type=shape)
+        return msgspec.msgpack.decode(self.packed, type=shape)
 
 
 class Header(Record, frozen=True):

@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from typing import Any, TypeVar, TypeVarTuple
 
 import msgspec
@@ -104,7 +105,8 @@ class Program:
 
     def load(self, paths: Iterable[str]) -> None:
         """Reads in one batch those that are not read yet."""
-        for path, content in self.tree.read_each([path for path in paths if path not in self._texts]):
+        wanted = list(filterfalse(self._texts.__contains__, paths))
+        for path, content in self.tree.read_each(wanted) if wanted else ():
             if isinstance(content, Unreadable):
                 self.unreadable[path] = content.reason
             self._texts[path] = _as_source(content) if isinstance(content, bytes) else ""
@@ -114,10 +116,18 @@ class Program:
             self.load([path])
         return self._texts[path]
 
-    def mentioning(self, word: str, paths: Iterable[str]) -> list[str]:
+    def mentioning(self, paths: Iterable[str], *parts: str) -> list[str]:
+        """Those that hold any of these strings."""
         paths = list(paths)
         self.load(paths)
-        return [path for path in paths if contains(self._texts[path], word)]
+        found = []
+        for path in paths:
+            text = self._texts[path]
+            for part in parts:
+                if contains(text, part):
+                    found.append(path)
+                    break
+        return found
 
     def file(self, path: str) -> SourceFile:
         if path not in self._files:

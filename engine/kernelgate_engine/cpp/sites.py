@@ -93,11 +93,11 @@ def macro_words(file: SourceFile) -> dict[str, set[str]]:
 
 
 def covering(names: Iterable[str], hints: Sequence[str]) -> list[str]:
-    """Few strings, such that each name holds one of them."""
-    parts = list(hints)
+    """Few strings, such that each name holds one of them. Hints are taken where they serve."""
+    parts: list[str] = []
     for name in sorted(names, key=len):
         if not any(part in name for part in parts):
-            parts.append(name)
+            parts.append(next((hint for hint in hints if hint in name), name))
     return parts
 
 
@@ -105,6 +105,7 @@ class SiteFinder:
     def __init__(self, names: Iterable[str], hints: Sequence[str], chained: bool = False) -> None:
         """`names` are the seeds and the headers' wrappers. A chained site includes the calls after it."""
         self._names = frozenset(names)
+        self._hints = hints
         self._parts = covering(self._names, hints)
         self._chained = chained
 
@@ -140,9 +141,8 @@ class SiteFinder:
         self, view: View, file: SourceFile, own: set[str], included_at: int | None
     ) -> Iterator[Site]:
         names = self._names | own
-        uses = {
-            use for part in covering(own, self._parts) for use in file.words_with(part) if use[1] in names
-        }
+        parts = {*self._parts, *covering(own, (*self._parts, *self._hints))}
+        uses = {use for part in parts for use in file.words_with(part) if use[1] in names}
         around = () if included_at is None else view.file.terms_at(included_at)
         end = 0
         for own_terms, alike in groupby(sorted(uses), key=lambda use: file.terms_at(use[0])):

@@ -18,10 +18,10 @@ from kernelgate_engine.cache import Cache
 from kernelgate_engine.cpp.batch import GAVE_UP, Batch
 from kernelgate_engine.cpp.knowledge import Header, Knowledge, Result, Shelf
 from kernelgate_engine.cpp.program import Program, source_ids
-from kernelgate_engine.cpp.sites import SiteFinder
+from kernelgate_engine.cpp.sites import SiteFinder, covering
 from kernelgate_engine.cpp.staleness import stale_readings, update_headers
 from kernelgate_engine.cpp.view import View
-from kernelgate_engine.cpp.wrappers import definers, find_wrappers, mentioning_any
+from kernelgate_engine.cpp.wrappers import definers, find_wrappers
 from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.source.tree import Tree
 
@@ -87,7 +87,8 @@ def _update(program: Program, job: Job[Result], known: Knowledge, shelf: Shelf) 
     candidates = sorted((edited | stale) & program.sources.keys())
     program.load(candidates)
     names = (*job.seeds, *program.wrappers)
-    paths = mentioning_any(program, names, job.hints, candidates) | (program.unreadable.keys() & candidates)
+    telling = dict.fromkeys((*job.hints, *covering(names, job.hints)))
+    paths = {*program.mentioning(candidates, *telling), *program.unreadable.keys() & candidates}
     left_out = job.dispensable(program, paths) if job.dispensable and not known.sources else set()
     paths -= left_out
     read_file = job.reader(program, SiteFinder(names, job.hints, job.chained))

@@ -20,9 +20,7 @@ def find_wrappers(
     while names != searched:
         # Any header may use a new wrapper. An old one has new uses only in edited headers.
         paths = [p for p in (edited if names == old_names else program.sources) if p.endswith(INCLUDED)]
-        fresh = names - searched
-        telling = [hint for hint in hints if any(hint in name for name in fresh)]
-        for path in program.mentioning("define", mentioning_any(program, fresh, telling, paths)):
+        for path in program.mentioning(program.mentioning(paths, *covering(names - searched, hints)), "define"):
             bodies[path] = macro_words(program.file(path))
         merged: defaultdict[str, set[str]] = defaultdict(set)
         for macros in bodies.values():
@@ -44,14 +42,3 @@ def definers(wrappers: Wrappers) -> dict[str, list[str]]:
         for name in macros:
             found[name].append(path)
     return dict(found)
-
-
-def mentioning_any(
-    program: Program, names: Iterable[str], hints: Sequence[str], paths: Iterable[str]
-) -> set[str]:
-    found: set[str] = set()
-    rest = set(paths)
-    for part in covering(names, hints):
-        found.update(program.mentioning(part, rest))
-        rest -= found
-    return found

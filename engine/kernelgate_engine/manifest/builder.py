@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
+from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, Self
 
 from kernelgate_engine.cpp.program import Program
@@ -13,6 +15,7 @@ from kernelgate_engine.manifest.records import ONNX_DOMAIN, ArgumentIndex, Const
 
 Side = Literal["input", "output"]
 
+_NAME = attrgetter("name")
 _OPEN_END = (1 << 31) - 1
 _FIELDS = {
     "SetName": "op",
@@ -123,19 +126,15 @@ class Builder(Native):
                 raise _Undecided(arguments)
             place = _place(name, program, site)
             types = _types(arguments[1])
-            as_written = Constraint(str(name), tuple(sorted(map(str, types))), place)
+            as_written = Constraint(str(name), _in_order(*types), place)
             if method == "FixedTypeConstraintForHash":
                 fixed[name] = as_written
                 continue
             default[name] = as_written
             types = _types(arguments[-1]) if len(arguments) > 2 else types
             is_blanket = BlanketType in map(type, types)
-            enabled[name] = Constraint(
-                as_written.name, tuple(sorted(map(str, set(types)))), place, is_blanket
-            )
-        return [
-            tuple(each[name] for name in sorted(each)) if each else () for each in (enabled, default, fixed)
-        ]
+            enabled[name] = Constraint(as_written.name, _in_order(*dict.fromkeys(types)), place, is_blanket)
+        return [tuple(sorted(each.values(), key=_NAME)) for each in (enabled, default, fixed)]
 
     def _indices(self, program: Program, site: Place) -> tuple[ArgumentIndex, ...]:
         found = []
@@ -172,6 +171,11 @@ def _types(value: Value) -> list[str]:
     if len(types) < len(value):
         raise _Undecided(value)
     return types
+
+
+@lru_cache(maxsize=4096)
+def _in_order(*types: str) -> tuple[str, ...]:
+    return tuple(sorted(map(str, types)))
 
 
 def _place(value: Value, program: Program, otherwise: Place) -> Place:

@@ -20,7 +20,7 @@ from kernelgate_engine.manifest.vocabulary import KernelInterpreter
 
 SEED = "BuildKernelCreateInfo"
 
-_USE = re.compile(rf"{SEED}\s*<\s*(?:class\s+)?(?:\w*::)*([^<>]*?)\s*>\s*(?:(\([^()]*\))\s*(\{{|;)?)?")
+_USE = re.compile(rf"{SEED}\s*<\s*(?:class\s+)?(?:\w*+::)*([^<>]*+)>\s*(?:(\([^()]*\))\s*(\{{|;)?)?")
 _RETURNED_AT_ONCE = re.compile(r"\s*return\s+KernelCreateInfo\s*\(([^;]*)\.\s*Build\s*\(\s*\)\s*,")
 _NAMESPACE = re.compile(r"namespace ([\w:]+)\s*\{")
 _PLUGIN_NAME = re.compile(r'\bep_name_?\s*[={(]\s*"(\w+)"')
@@ -48,7 +48,7 @@ def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> b
         site, code = next((each for each in others if SEED in each[1]), (site, code))
     listed, defined = False, ""
     for use in _USE.finditer(code):
-        class_name = unmarked(use[1])
+        class_name = unmarked(use[1]).rstrip()
         if class_name == "void" or (use[3] == ";" and "template" in code):
             listed = use[2] is None
             continue
@@ -147,7 +147,7 @@ def _plugin_name(view: View) -> str:
     folder = own = posixpath.dirname(view.path)
     for _ in range(3):
         siblings = sorted(path for path in program.sources if posixpath.dirname(path) == folder)
-        for path in program.mentioning("ep_name", siblings):
+        for path in program.mentioning(siblings, "ep_name"):
             if found := _PLUGIN_NAME.search(program.text(path)):
                 program.trace.add(path)
                 return found[1]

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence, Set
 
 from kernelgate_engine.cpp.program import INCLUDED, Program
-from kernelgate_engine.cpp.sites import leading_to, macro_words
-from kernelgate_engine.cpp.wrappers import mentioning_any
+from kernelgate_engine.cpp.sites import covering, leading_to, macro_words
 from kernelgate_engine.manifest import directml
 from kernelgate_engine.report.wording import is_provider
 
@@ -16,9 +15,7 @@ _CONSTANT = re.compile(rf'(\w{{1,64}}) = "(\w+{_SUFFIX})"')
 
 def of_other_providers(wanted: Sequence[str], program: Program, paths: Set[str]) -> set[str]:
     """Those that name another provider, and neither a wanted one nor a macro that does."""
-    headers = program.mentioning(
-        f'{_SUFFIX}";', (path for path in program.sources if path.endswith(INCLUDED))
-    )
+    headers = program.mentioning((path for path in program.sources if path.endswith(INCLUDED)), f'{_SUFFIX}";')
     providers = dict(pair for path in headers for pair in _CONSTANT.findall(program.text(path)))
     providers[directml.ROW_TYPE] = directml.PROVIDER
     named = [{constant for constant, name in providers.items() if is_provider(each, name)} for each in wanted]
@@ -31,6 +28,6 @@ def of_other_providers(wanted: Sequence[str], program: Program, paths: Set[str])
         for name, used in macro_words(program.file(path)).items():
             bodies[name] |= used
     ours |= leading_to(ours, bodies)
-    rest = paths - mentioning_any(program, ours, (), paths)
-    naming_any = mentioning_any(program, [directml.ROW_TYPE], [_SUFFIX], rest)
-    return mentioning_any(program, providers.keys() - ours, (), naming_any)
+    rest = paths - set(program.mentioning(paths, *covering(ours, ())))
+    naming_any = program.mentioning(rest, _SUFFIX, directml.ROW_TYPE)
+    return set(program.mentioning(naming_any, *providers.keys() - ours))

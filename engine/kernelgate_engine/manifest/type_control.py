@@ -4,7 +4,7 @@ Both expand to `TypesHolder<tag>`, the first as a specialisation. A full build e
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from kernelgate_engine.cpp import syntax
@@ -33,8 +33,7 @@ def controlled_types(interpreter: Interpreter, name: syntax.Name, frame: Frame) 
     else:
         return NotImplemented
     view, program = frame.view, frame.view.program
-    headers = partial(program.mentioning, _DECLARING_MACROS, sorted(view.headers()))
-    for path in _own_file_first(view, headers):
+    for path in _own_file_first(view):
         declaring = view.of(path)
         held = program.remember((declaring, "type control"), partial(_specialisations, declaring))
         if found := held.get(_plain(tag)):
@@ -44,9 +43,9 @@ def controlled_types(interpreter: Interpreter, name: syntax.Name, frame: Frame) 
     raise NotUnderstood(f"no `{_DECLARING_MACROS}...` declares the type list that it uses")
 
 
-def _own_file_first(view: View, headers: Callable[[], list[str]]) -> Iterator[str]:
+def _own_file_first(view: View) -> Iterator[str]:
     yield view.path
-    yield from headers()
+    yield from view.program.mentioning(sorted(view.headers()), _DECLARING_MACROS)
 
 
 def _specialisations(view: View) -> dict[str, tuple[str, int]]:
