@@ -31,9 +31,28 @@ class CommandFolder(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except KernelgateError as error:
-            click.echo(f"kernelgate: {error}", err=True)
-            ctx.exit(error.exit_status)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if not (explained := _explained(error)):
+                raise
+            click.echo(f"kernelgate: {explained}", err=True)
+            ctx.exit(explained.exit_status)
+
+
+def _explained(error: Exception) -> KernelgateError | None:
+    import shutil
+
+    if isinstance(error, KernelgateError):
+        return error
+    if not shutil.which("git"):
+        return KernelgateError("git is not on the PATH; install it first")
+    import git
+
+    if isinstance(error, git.GitCommandError):
+        said = error.stderr.strip().removeprefix("stderr: ").strip("'")
+        return KernelgateError(f"git failed: {said}")
+    return None
 
 
 @click.group("kernelgate", cls=CommandFolder, context_settings={"help_option_names": ["-h", "--help"]})

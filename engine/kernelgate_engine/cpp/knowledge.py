@@ -55,7 +55,7 @@ class Header(Record, frozen=True):
             name: digest([(each.text, bisect(starts, each.position)) for each in definitions])
             for name, definitions in file.macros.items()
         }
-        summary = digest([file.text[each.start : each.end] for each in others])
+        summary = digest([file.text[each.start : each.end] for each in others], file.fault is None)
         file_names = (each.spelling.rpartition("/")[2] for each in file.includes)
         return cls(includes, macros, " ".join((summary, *file_names)))
 

@@ -7,7 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from functools import cached_property, lru_cache
-from itertools import filterfalse
+from itertools import filterfalse, starmap, takewhile
+from operator import eq
 from typing import Any, TypeVar, TypeVarTuple
 
 import msgspec
@@ -259,7 +260,8 @@ def _as_source(content: bytes) -> str:
 
 
 def shared_folders(first: str, second: str) -> int:
-    return posixpath.commonprefix([first, second]).count("/")
+    pairs = zip(first.split("/")[:-1], second.split("/")[:-1], strict=False)
+    return sum(takewhile(bool, starmap(eq, pairs)))
 
 
 def nearest(path: str, others: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import msgspec
+from stringzilla import contains
 
 from kernelgate_engine.cpp.code import (
     BLOCK_COMMENT,
@@ -41,6 +42,7 @@ _PLAIN = r"""[^(){}/"'#]*+"""
 _BRACKET = re.compile(
     rf"{_PLAIN}(?:(?:\({_PLAIN}\)|{NOT_CODE}|#{DIRECTIVE_TEXT}|[/']){_PLAIN})*+(?P<sign>.?)", re.DOTALL
 )
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 _INCLUDED = re.compile(r'\s*["<]([^">\n]+)')
 _NAME = re.compile(rf"(?:\s|\\\n|{BLOCK_COMMENT})*+(\w*)")
 
@@ -84,6 +86,7 @@ class SourceFile:
         self._cursor = (0, 1)
         try:
             self._scan()
+            self._require_no_conflict()
         except Abandoned as fault:
             self.fault = fault
 
@@ -203,6 +206,12 @@ class SourceFile:
                 self._region_terms.append(terms)
         if open_groups:
             raise Abandoned("this `#if` has no `#endif`", self.line_of(open_groups[-1][2]))
+
+    def _require_no_conflict(self) -> None:
+        for found in _CONFLICT.finditer(self.text) if contains(self.text, "<<<<<<< ") else ():
+            if self.is_code(found.start()):
+                reason = "it holds the conflict markers of a merge; resolve them first"
+                raise Abandoned(reason, self.line_of(found.start()))
 
     def _require_closed(self, found: re.Match[str]) -> None:
         span = found["span"]

@@ -7,8 +7,10 @@ Another tree starts from the most similar one that is kept.
 from __future__ import annotations
 
 import gc
+import re
 from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
+from itertools import filterfalse
 from typing import Generic
 
 import msgspec
@@ -28,6 +30,7 @@ from kernelgate_engine.source.tree import Tree
 # Reading one small file again is quicker than keeping another tree.
 _WORTH_KEEPING_CHARACTERS = 1 << 17
 _UNPACKED_TREES = 2
+_NOT_UTF8 = re.compile(r"[\udc80-\udcff]")
 
 
 class Job(msgspec.Struct, Generic[Result], frozen=True):
@@ -52,7 +55,11 @@ class Survey(msgspec.Struct, Generic[Result], frozen=True):
 
 def survey(tree: Tree, profile: Profile, flags: Flags, cache: Cache, job: Job[Result]) -> Survey[Result]:
     """`flags` overrides the profile's. The results may be shared, and must not be changed."""
-    program = Program(tree, profile, {**profile.flags, **flags}, source_ids(tree, profile))
+    sources = source_ids(tree, profile)
+    misnamed = [path for path in filterfalse(str.isascii, sources) if _NOT_UTF8.search(path)]
+    for path in misnamed:
+        del sources[path]
+    program = Program(tree, profile, {**profile.flags, **flags}, sources)
     shelf = Shelf(cache, job.name, program)
     with _no_collection():
         known = shelf.closest()
@@ -67,7 +74,8 @@ def survey(tree: Tree, profile: Profile, flags: Flags, cache: Cache, job: Job[Re
             for path, each in readings
             if each.packed
         }
-    return Survey(results, tuple(each.fault for _, each in readings if each.fault))
+    faults = [each.fault for _, each in readings if each.fault]
+    return Survey(results, (*faults, *(Unread(path, 1, "its name is not UTF-8") for path in misnamed)))
 
 
 def _update(program: Program, job: Job[Result], known: Knowledge, shelf: Shelf) -> Knowledge:

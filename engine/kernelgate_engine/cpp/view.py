@@ -38,7 +38,12 @@ class View:
 
     def of(self, path: str) -> View:
         """Another file, under the same assumptions."""
-        return self if path == self.path else View.open(self.program, path, self.assumed)
+        if path == self.path:
+            return self
+        if fault := self.program.file(path).fault:
+            self.program.trace.add(path)
+            raise NotUnderstood(f"it needs {path}, but at line {fault.line} {fault}")
+        return View.open(self.program, path, self.assumed)
 
     def assuming(self, terms: Iterable[Term]) -> View:
         unmet = {term.text for term in terms if not self.holds((term,))}

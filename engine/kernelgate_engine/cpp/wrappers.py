@@ -20,7 +20,9 @@ def find_wrappers(
     while names != searched:
         # Any header may use a new wrapper. An old one has new uses only in edited headers.
         paths = [p for p in (edited if names == old_names else program.sources) if p.endswith(INCLUDED)]
-        for path in program.mentioning(program.mentioning(paths, *covering(names - searched, hints)), "define"):
+        for path in program.mentioning(
+            program.mentioning(paths, *covering(names - searched, hints)), "define"
+        ):
             bodies[path] = macro_words(program.file(path))
         merged: defaultdict[str, set[str]] = defaultdict(set)
         for macros in bodies.values():

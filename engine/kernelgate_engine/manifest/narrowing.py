@@ -15,7 +15,9 @@ _CONSTANT = re.compile(rf'(\w{{1,64}}) = "(\w+{_SUFFIX})"')
 
 def of_other_providers(wanted: Sequence[str], program: Program, paths: Set[str]) -> set[str]:
     """Those that name another provider, and neither a wanted one nor a macro that does."""
-    headers = program.mentioning((path for path in program.sources if path.endswith(INCLUDED)), f'{_SUFFIX}";')
+    headers = program.mentioning(
+        (path for path in program.sources if path.endswith(INCLUDED)), f'{_SUFFIX}";'
+    )
     providers = dict(pair for path in headers for pair in _CONSTANT.findall(program.text(path)))
     providers[directml.ROW_TYPE] = directml.PROVIDER
     named = [{constant for constant, name in providers.items() if is_provider(each, name)} for each in wanted]

@@ -66,6 +66,7 @@ class Repository:
         if found := self.find_commit(revision):
             self._commits.add(found)
             return found
+        self.git.rev_parse("--git-dir")  # If git refuses the whole clone, that is the better message.
         raise KernelgateError(f"unknown revision {revision!r}; check the name, or fetch it first")
 
     def merge_base(self, first: str, second: str) -> str | None:
@@ -92,7 +93,9 @@ class Repository:
             for path in their_changes
             if path in our_changes and ours.entries.get(path) != theirs.entries.get(path)
         ]
-        merged = {path: self.merge_file(path, (ours, ancestor, theirs)) for path in contested}
+        # A work tree may have CRLF where git would commit LF.
+        sides = [_with_plain_line_ends(side, contested) for side in (ours, ancestor, theirs)]
+        merged = {path: self.merge_file(path, sides) for path in contested}
         if None in merged.values():
             return None
         return ours.with_files_of(theirs, their_changes).with_files(merged)
@@ -131,3 +134,8 @@ class Repository:
         except git.GitCommandError as error:
             raise KernelgateError(f"git cannot read {arguments[-1]}: {str(error.stderr).strip()}") from None
         return iter(os.fsdecode(output).split("\0")[:-1])
+
+
+def _with_plain_line_ends(tree: Tree, paths: list[str]) -> Tree:
+    read = [(path, content) for path, content in tree.read_each(paths) if isinstance(content, bytes)]
+    return tree.with_files({path: content.replace(b"\r\n", b"\n") for path, content in read})

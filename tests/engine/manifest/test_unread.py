@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from kernelgate_engine.cache import Cache
 from tests.support.clone import Clone
 from tests.support.runtime_tree import FRAMEWORK, KERNELS, TABLE, manifest_of, row, table
 
@@ -125,3 +126,36 @@ def test_an_undecided_kernel_is_named_and_its_row_is_not_undefined(source, reaso
 def test_a_registration_macro_that_is_defined_nowhere(source):
     [unread] = manifest_of({KERNELS: f"namespace a {{\n{source}\n}}"}).unread
     assert (unread.line, unread.reason) == (2, f"the macro `{source.partition('(')[0]}` is not defined here")
+
+
+def conflict(ours, theirs):
+    return f"<<<<<<< HEAD\n{ours}\n=======\n{theirs}\n>>>>>>> topic\n"
+
+
+def test_a_file_with_conflict_markers_gives_neither_side():
+    manifest = manifest_of({KERNELS: "\n" + conflict(abs_kernel(), ""), TABLE: table(row("Abs", 13))})
+    [unread] = manifest.unread
+    assert (unread.path, unread.line, manifest.kernels) == (KERNELS, 2, ())
+    assert "conflict markers" in unread.reason
+
+
+@pytest.mark.parametrize("form", ["#define Kind {}", "using Kind = {};"])
+def test_nothing_is_taken_from_a_header_with_conflict_markers(tmp_path, form):
+    header = KERNELS.replace("kernels.cc", "kind.h")
+    source = '#include "kind.h"\n' + abs_kernel("DataTypeImpl::GetTensorType<Kind>()")
+    files = {KERNELS: source, TABLE: table(row("Abs", 13)), header: form.format("float")}
+    assert len(manifest_of(files, cache=Cache(tmp_path)).kernels) == 1
+    manifest = manifest_of(files | {header: conflict(form.format("float"), "")}, cache=Cache(tmp_path))
+    [unread] = manifest.unread
+    assert f"{header}, but at line 1 it holds the conflict markers" in unread.reason
+
+
+def test_conflict_markers_in_a_comment_are_text():
+    source = f"/*\n{conflict('a', 'b')}*/\n{abs_kernel()}"
+    assert len(manifest_of({KERNELS: source, TABLE: table(row("Abs", 13))}).kernels) == 1
+
+
+def test_a_file_whose_name_is_not_utf8(tmp_path):
+    path = KERNELS.replace("kernels", "caf\udce9")
+    [unread] = manifest_of({path: abs_kernel()}, cache=Cache(tmp_path)).unread
+    assert (unread.path, unread.reason) == (path, "its name is not UTF-8")

@@ -59,7 +59,10 @@ def test_a_blobless_clone_fetches_what_is_read_and_says_when_it_cannot(clone, tm
         assert (tree.is_at_hand("a.h"), tree.is_at_hand("c.h")) == (True, False)
 
 
-@pytest.mark.parametrize(("theirs", "expected"), [("a\nb\nc\nD\n", b"A\nb\nc\nD\n"), ("Z\nb\nc\nd\n", None)])
+@pytest.mark.parametrize(
+    ("theirs", "expected"),
+    [("a\nb\nc\nD\n", b"A\nb\nc\nD\n"), ("a\r\nb\r\nc\r\nD\r\n", b"A\nb\nc\nD\n"), ("Z\nb\nc\nd\n", None)],
+)
 def test_merging_writes_nothing(clone, theirs, expected):
     ancestor = clone.commit({"f": "a\nb\nc\nd\n"})
     commits = [ancestor, clone.commit({"f": "A\nb\nc\nd\n"}), clone.commit({"f": theirs})]
