@@ -11,6 +11,8 @@ from kernelgate_engine.snapshot import Snapshot
 from tests.support.runtime_tree import FRAMEWORK, KERNELS, TABLE, row, runtime_tree, table
 
 POLICY = ".github/kernelgate.yml"
+SCHEMAS = "onnxruntime/core/graph/contrib_ops/contrib_defs.cc"
+CONSTANTS = "include/onnxruntime/core/graph/constants.h"
 ALL_TYPES = "DataTypeImpl::AllTensorTypes()"
 NHWC_SCHEMAS = """
 void RegisterContribSchemas() {
@@ -66,10 +68,22 @@ def sources(*registrations, onnx="1.18.0", path=KERNELS):
 
 def with_nhwc(*kernels):
     """Adds the domains `kNhwc`, which has a schema for Conv-11, and `kFused`."""
-    files = sources(*kernels) | {"onnxruntime/core/graph/contrib_ops/contrib_defs.cc": NHWC_SCHEMAS}
-    constants = "include/onnxruntime/core/graph/constants.h"
+    files = sources(*kernels) | {SCHEMAS: NHWC_SCHEMAS}
     more = 'const char* kNhwc = "com.ms.internal.nhwc";\nconst char* kFused = "xnnpack";\n'
-    return files | {constants: FRAMEWORK[constants] + more}
+    return files | {CONSTANTS: FRAMEWORK[CONSTANTS] + more}
+
+
+def with_own_schema(*kernels, types="float double", when="1"):
+    """Adds the domain `kOwn`, whose schema for Blur-1 is on line 3 of `SCHEMAS`."""
+    allowed = ", ".join(f'"tensor({each})"' for each in types.split())
+    schema = f"""void RegisterContribSchemas() {{
+#if {when}
+  ONNX_OPERATOR_SCHEMA(Blur).SetDomain("com.example").SinceVersion(1)
+      .Input(0, "X", "", "T").Output(0, "Y", "", "T").TypeConstraint("T", {{{allowed}}}, "");
+#endif
+}}"""
+    domain = FRAMEWORK[CONSTANTS] + 'const char* kOwn = "com.example";\n'
+    return sources(*kernels) | {SCHEMAS: schema, CONSTANTS: domain}
 
 
 def snapshot(content, policy=None):

@@ -1,10 +1,15 @@
+import re
 from collections.abc import Iterator
 
-from kernelgate_engine.manifest.records import UndefinedRow
+from kernelgate_engine.changes import identity
+from kernelgate_engine.manifest.records import Kernel, Place, UndefinedRow
 from kernelgate_engine.report.records import Finding
-from kernelgate_engine.report.wording import kernel_name, listed, opsets
+from kernelgate_engine.report.wording import kernel_name, listed, quoted
 from kernelgate_engine.rules.framework import Rule, Scope
+from kernelgate_engine.rules.framework.mismatches import difference
 from kernelgate_engine.snapshot import Operator
+
+_FLAG = re.compile(r"\b(?!defined\b)[A-Za-z_]\w*")
 
 
 def find(scope: Scope) -> Iterator[Finding]:
@@ -17,18 +22,48 @@ def find(scope: Scope) -> Iterator[Finding]:
                     f"The table lists {kernel_name(row)}, which nothing defines, so {build} fails to link. "
                     f"{_fix(row, operator)}",
                 )
+        for kernel in operator.registered:
+            if not scope.snapshot.may_hide(kernel.provider, kernel.op):
+                yield from _narrower_than_its_row(kernel, operator)
 
 
 def _fix(row: UndefinedRow, operator: Operator) -> str:
-    spare = [
-        kernel
-        for kernel in operator.unlisted
-        if (kernel.provider, kernel.domain, kernel.type_token) == (row.provider, row.domain, row.type_token)
-    ]
-    if not spare:
-        return "Define it, or remove the row."
-    ranges = listed(opsets(kernel.since, kernel.until) for kernel in spare)
-    return f"`{spare[0].path}` defines {ranges}, which no table lists. Make the two agree."
+    def distance(kernel: Kernel) -> tuple[bool, bool, int]:
+        return (
+            kernel.provider != row.provider,
+            kernel.type_token != row.type_token,
+            abs(kernel.since - row.since),
+        )
+
+    for kernel in sorted(operator.unlisted, key=distance):
+        if found := difference(kernel, row):
+            where = f"`{kernel.path}:{kernel.line}`"
+            return f"Define it, or make the row agree with the definition at {where}, which has {found[0]}."
+    return "Define it, or remove the row."
+
+
+def _narrower_than_its_row(kernel: Kernel, operator: Operator) -> Iterator[Finding]:
+    """A warning, since the build may tie the flags together, as it ties `USE_CUDA` to CUDA's table."""
+    flags = set(_FLAG.findall(kernel.condition)).difference(
+        *(_FLAG.findall(row.condition) for row in kernel.listings)
+    )
+    if kernel.training or any("/contrib_ops/" in row.path for row in kernel.listings):
+        flags.discard("DISABLE_CONTRIB_OPS")  # Such a build has neither of these tables.
+    if flags and kernel.listings and not any(_is_other_arm(kernel, each) for each in operator.registered):
+        row = kernel.listings[0]
+        yield rule.about(
+            kernel,
+            f"The definition of {kernel_name(kernel)} depends on {listed(quoted(sorted(flags)))}, and its "
+            "row does not, so a build that leaves the definition out fails to link. Put the row and its "
+            "`class` declaration under the same `#if`.",
+            place=Place(row.path, row.line),
+            severity="warning",
+            parts=tuple(sorted(flags)),
+        )
+
+
+def _is_other_arm(kernel: Kernel, other: Kernel) -> bool:
+    return other is not kernel and (identity(other), other.until) == (identity(kernel), kernel.until)
 
 
 rule = Rule(
@@ -36,7 +71,7 @@ rule = Rule(
     summary="A registration table lists a kernel that is defined nowhere.",
     breaks="""
         The provider fails to link or, as a shared library, to load. If no CI job builds that provider or
-        flag, its users are the first to know.
+        flag, its users are the first to know. A definition behind a flag that its row lacks is a warning.
         """,
     example="""
         The definition was closed at 18, and the row still names the open class:

@@ -1,29 +1,46 @@
 from collections.abc import Iterator
 
+from kernelgate_engine.manifest.records import Kernel
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import kernel_name
-from kernelgate_engine.rules.framework import Rule, Scope
+from kernelgate_engine.rules.framework import Comparison, Rule, Scope
+from kernelgate_engine.rules.framework.mismatches import difference
 from kernelgate_engine.rules.framework.tables import Tables
+from kernelgate_engine.rules.framework.uncalled import newly_uncalled
+from kernelgate_engine.snapshot import Operator
 
 
 def find(scope: Scope) -> Iterator[Finding]:
     tables = Tables(scope.snapshot)
     for operator in scope.operators():
         for kernel in operator.unlisted:
-            if scope.snapshot.may_hide(kernel.provider, kernel.op):
-                continue
-            if comment := tables.commented_row(kernel):
-                message = f"{kernel_name(kernel)} is compiled, but its row in `{comment}` is commented out."
-                yield rule.about(kernel, message, severity="note")
-                continue
-            neighbour = tables.neighbour(kernel)
-            where = f" near `{neighbour.path}:{neighbour.line}`" if neighbour else ""
-            yield rule.about(
-                kernel,
-                f"{kernel_name(kernel)} is defined, but in no registration table, so it never runs. "
-                f"Add its row and its `class` declaration{where}, or remove the definition.",
-                snippet=tables.row_text(kernel, neighbour) if neighbour else "",
-            )
+            if not scope.snapshot.may_hide(kernel.provider, kernel.op):
+                yield _finding(kernel, operator, tables)
+
+
+def _finding(kernel: Kernel, operator: Operator, tables: Tables) -> Finding:
+    if comment := tables.commented_row(kernel):
+        message = f"{kernel_name(kernel)} is compiled, but its row in `{comment}` is commented out."
+        return rule.about(kernel, message, severity="note")
+    opening = f"{kernel_name(kernel)} is defined, but in no registration table, so it never runs."
+    for row in operator.undefined:
+        if row.since == kernel.since and (found := difference(kernel, row)):
+            where = f"`{row.listing.path}:{row.listing.line}`"
+            return rule.about(kernel, f"{opening} The row at {where} has {found[1]}. Make the two agree.")
+    neighbour = tables.neighbour(kernel)
+    where = f" near `{neighbour.path}:{neighbour.line}`" if neighbour else ""
+    return rule.about(
+        kernel,
+        f"{opening} Add its row and its `class` declaration{where}, or remove the definition.",
+        snippet=tables.row_text(kernel, neighbour) if neighbour else "",
+    )
+
+
+def compare(change: Comparison) -> Iterator[Finding]:
+    for each in newly_uncalled(change):
+        if not each.is_loss:
+            message = f"Nothing calls `{each.function}`, so its kernels never run. Call it from the provider."
+            yield rule.at(each.place, message, key=(each.place.path, each.function))
 
 
 rule = Rule(
@@ -31,7 +48,8 @@ rule = Rule(
     summary="A kernel is defined, but is in no registration table.",
     breaks="""
         The kernel is compiled, and never runs. Its nodes fall back to another provider, so its tests still
-        pass. A row that is commented out is taken as deliberate, and is only a note.
+        pass. A row that is commented out is taken as deliberate, and is only a note. A new table that nothing
+        calls is reported too.
         """,
     example="""
         A wrapper macro gains a type, and the provider's table does not:
@@ -44,4 +62,5 @@ rule = Rule(
     fix="Add the `BuildKernelCreateInfo` row that the finding shows, and declare its class above the table.",
     severity="warning",
     find=find,
+    compare=compare,
 )

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from kernelgate_engine.manifest.records import Place
 from kernelgate_engine.models.losses import Loss, Losses, narrowed_kernels, ops_with_lost_hashes
 from kernelgate_engine.models.records import Model
-from kernelgate_engine.report.records import Cause, Finding
-from kernelgate_engine.report.wording import op_name, provider_name
+from kernelgate_engine.report.records import Finding
+from kernelgate_engine.report.wording import listed, op_name, provider_name, quoted
 from kernelgate_engine.rules.framework import Comparison, Rule
 from kernelgate_engine.rules.framework.model_files import models_among, unread_notes
+from kernelgate_engine.rules.framework.summaries import summarised
 from kernelgate_engine.source.tree import Unreadable
 
 _ENDINGS = (".onnx", ".ort")
+_MOST_MODELS_SINGLY = 5
 _OUTCOMES = {
     "none": "The model no longer loads.",
     "cast": "The runtime now runs it as `float`, between casts.",
@@ -33,6 +35,7 @@ def compare(change: Comparison) -> Iterator[Finding]:
     lost_ops = rehashed | {kernel.op for kernel in narrowed}
     losses = Losses(change, {kernel.provider for kernel in narrowed})
     unchecked = []
+    findings: list[tuple[Finding, str]] = []
     with ModelReader(change.head.cache, change.isolated) as reader:
         earlier = dict(reader.read_each(base, edited))
         for path, model in (
@@ -42,10 +45,18 @@ def compare(change: Comparison) -> Iterator[Finding]:
             before = earlier.get(path, model)
             if isinstance(model, Model) and isinstance(before, Model):
                 for loss in losses.between(before, model):
-                    yield _finding(change, path, loss, lost_ops)
+                    findings.append((_finding(change, path, loss, lost_ops), _summary(change, loss)))
             # Of an edited `.onnx` file, `invalid-model` says so.
             elif isinstance(model, Unreadable) and not (path in earlier and path.endswith(".onnx")):
                 unchecked.append(model)
+    yield from summarised(
+        findings,
+        lambda alike: (
+            alike[0].provider not in change.head.providers
+            or len({each.path for each in alike}) > _MOST_MODELS_SINGLY
+        ),
+        lambda alike: f" The models are {listed(quoted(_file_names(alike)), _MOST_MODELS_SINGLY)}.",
+    )
     yield from unread_notes(rule, unchecked)
 
 
@@ -68,16 +79,21 @@ def _finding(change: Comparison, path: str, loss: Loss, lost_ops: set[str]) -> F
         op=node.op,
         key=path,
         severity="error" if is_sure and not is_training else "warning",
-        cause=None if loss.provider in change.head.providers else _provider_removal(loss.provider),
     )
 
 
-def _provider_removal(provider: str) -> Cause:
-    return Cause(
-        None,
-        f"{provider_name(provider)} has no kernel left, and no other provider runs the models with these "
-        "operators. Remove those models too, or keep kernels for them.",
-    )
+def _summary(change: Comparison, loss: Loss) -> str:
+    if loss.provider not in change.head.providers:
+        return (
+            f"{provider_name(loss.provider)} has no kernel left, and no other provider runs the models with "
+            "these operators. Remove those models too, or keep kernels for them."
+        )
+    outcome = "They no longer load" if loss.support.status == "none" else "The runtime now works round that"
+    return f"Models that had a kernel for each node now have none for these operators. {outcome}."
+
+
+def _file_names(findings: list[Finding]) -> list[str]:
+    return sorted({posixpath.basename(each.path) for each in findings})
 
 
 rule = Rule(

@@ -1,23 +1,30 @@
-import re
 from collections.abc import Iterator
 
 from kernelgate_config.profiles import MXNET, ONNX_RUNTIME
 from kernelgate_engine.changes import identity
-from kernelgate_engine.cpp.program import COMPILED, INCLUDED
-from kernelgate_engine.manifest.records import Kernel, Place, Registrar, Unread
-from kernelgate_engine.report.records import Cause, Change, Finding
+from kernelgate_engine.manifest.records import Kernel, Place, Unread
+from kernelgate_engine.report.records import Change, Finding
 from kernelgate_engine.report.wording import listed, provider_name, schema_names, type_names
 from kernelgate_engine.rules.framework import Comparison, Rule
 from kernelgate_engine.rules.framework.coverage import Loss, loss
 from kernelgate_engine.rules.framework.matching import (
+    allowed_types,
     are_twin_domains,
     matched_schemas,
     schema_doubt,
     takes_a_valid_node,
 )
+from kernelgate_engine.rules.framework.summaries import summarised
+from kernelgate_engine.rules.framework.uncalled import newly_uncalled
 from kernelgate_engine.schemas.records import Schema
 
 Losses = list[tuple[Schema, Loss]]
+
+_MOST_OPERATORS_SINGLY = 8
+_ADVICE = (
+    "Such models fall back to another provider, or fail to load. "
+    "Keep a kernel for them, unless the loss is meant."
+)
 
 
 def compare(comparison: Comparison) -> Iterator[Finding | Unread]:
@@ -27,63 +34,103 @@ def compare(comparison: Comparison) -> Iterator[Finding | Unread]:
         yield from removals(comparison, rule)
         return
     yield from _no_longer_called(comparison)
+    findings: list[tuple[Finding, str]] = []
     for change in comparison.changes:
         if (old := change.old) and not comparison.may_hide(old.provider, old.op):
             if doubt := schema_doubt(comparison.base, old):
                 yield doubt
             else:
-                yield from _judge(comparison, change, old)
+                findings += _judge(comparison, change, old)
+    yield from summarised(
+        findings,
+        lambda alike: (
+            alike[0].provider not in comparison.head.providers
+            or len({each.op for each in alike}) > _MOST_OPERATORS_SINGLY
+        ),
+    )
+    yield from _no_longer_valid(comparison)
 
 
 def _no_longer_called(comparison: Comparison) -> Iterator[Finding]:
-    head = comparison.head
-    called = {(each.path, each.function) for each in comparison.base.manifest.registrars if each.is_called}
-    for each in head.manifest.registrars:
-        if each.is_called or (each.path, each.function) not in called or _may_be_called(comparison, each):
-            continue
-        line = head.tree.text(each.path).partition(f"{each.function}(")[0].count("\n") + 1
-        message = (
-            f"Nothing calls `{each.function}` any more, so its kernels are not registered. "
-            "Call it again, or remove it if the loss is meant."
-        )
-        yield rule.at(Place(each.path, line), message, key=f"{each.path} {each.function}")
+    for each in newly_uncalled(comparison):
+        if each.is_loss:
+            message = (
+                f"Nothing calls `{each.function}`, so its kernels are no longer registered. "
+                "Call it, or remove it if the loss is meant."
+            )
+            yield rule.at(each.place, message, key=f"{each.place.path} {each.function}")
 
 
-def _may_be_called(comparison: Comparison, registrar: Registrar) -> bool:
-    """The change may have moved the call out of the reader's sight, or made it through a pointer."""
-    use = re.compile(rf"^(?!\s*(?://|/?\*|[\w:]*Status\b|void\b|static\b)).*\b{registrar.function}\b", re.M)
-    tree = comparison.head.tree
-    sources = [
-        path for path in comparison.changed_paths if path in tree and path.endswith(COMPILED + INCLUDED)
-    ]
-    return any(use.search(tree.text(path)) for path in sources)
+def _no_longer_valid(comparison: Comparison) -> Iterator[Finding]:
+    """One of the runtime's own schemas drops a type that a kernel ran, and still lists."""
+    _, head = comparison.scopes()
+    for kernel in head.kernels():
+        for schema in matched_schemas(comparison.head, kernel):
+            if schema.place and (types := _dropped_by_schema(comparison, kernel, schema)):
+                was_built = kernel in comparison.head.operator(kernel.op).kernels
+                yield rule.about(
+                    kernel,
+                    f"{schema_names([schema])} no longer allows {type_names(types)}, which "
+                    f"{provider_name(kernel.provider)} ran, so such models fail to load. Keep the type in "
+                    "the schema, unless the loss is meant.",
+                    place=schema.place,
+                    severity="error" if was_built and not kernel.training else "warning",
+                )
 
 
-def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[Finding]:
-    after = comparison.head.operator(old.op)
+def _dropped_by_schema(comparison: Comparison, kernel: Kernel, schema: Schema) -> list[str]:
+    was = comparison.base.schemas.at(schema.domain, schema.op, schema.since)
+    if was is None or was.since != schema.since:
+        return []
+    ran = {
+        (constraint.name, each)
+        for old in comparison.base.operator(kernel.op).registered
+        if identity(old) == identity(kernel) and takes_a_valid_node(old, was)
+        for constraint in old.constraints
+        for each in (allowed_types(was, constraint.name) or frozenset()).intersection(constraint.types)
+    }
+    return sorted(
+        {
+            each
+            for constraint in kernel.constraints
+            if not constraint.from_blanket_list and (allowed := allowed_types(schema, constraint.name))
+            for each in constraint.types
+            if (constraint.name, each) in ran and each not in allowed
+        }
+    )
+
+
+def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[tuple[Finding, str]]:
+    """Each finding comes with what a summary of many like it would say."""
+    after, name = comparison.head.operator(old.op), provider_name(old.provider)
     was_built = old in comparison.base.operator(old.op).kernels
     if losses := _losses(comparison, old, after.registered):
         # Separate lists for two constraints claim every pair, although few kernels implement them all.
         is_sure = any(each.whole_version or each.types for _, each in losses)
         place = _place(comparison, change, old, losses)
-        yield rule.about(
+        finding = rule.about(
             old,
-            f"{provider_name(old.provider)} no longer runs {_lost(losses)}. Such models fall back to "
-            "another provider, or fail to load. Keep a kernel for them, unless the loss is meant.",
+            f"{name} no longer runs {_lost(losses)}. {_ADVICE}",
             place=place,
             severity="error" if was_built and is_sure and not old.training else "warning",
             at_base=place is None,
-            cause=None if place else _provider_removal(comparison, old),
         )
+        yield finding, _summary(comparison, old, losses)
     elif was_built and (losses := _losses(comparison, old, after.kernels)):
         gated = change.new or next(each for each in after.inactive if each.provider == old.provider)
-        yield rule.about(
-            old,
-            f"{provider_name(old.provider)} now runs {_lost(losses)} only in builds with "
-            f"`{gated.condition}`.",
-            place=Place(gated.path, gated.line),
-            severity="warning",
-        )
+        builds = f"only in builds with `{gated.condition}`."
+        message = f"{name} now runs {_lost(losses)} {builds}"
+        finding = rule.about(old, message, place=Place(gated.path, gated.line), severity="warning")
+        yield finding, f"{name} now has kernels of these operators {builds}"
+
+
+def _summary(comparison: Comparison, old: Kernel, losses: Losses) -> str:
+    name = provider_name(old.provider)
+    if old.provider not in comparison.head.providers:
+        return f"{name} has no kernel left, so models that ran there fall back or fail to load."
+    if types := sorted({each for _, lost in losses for types in lost.types.values() for each in types}):
+        return f"{name} no longer runs these operators with {type_names(types)}. {_ADVICE}"
+    return f"{name} no longer runs these operators, in some or all of their versions. {_ADVICE}"
 
 
 def _losses(comparison: Comparison, old: Kernel, kernels: list[Kernel]) -> Losses:
@@ -127,13 +174,6 @@ def _place(comparison: Comparison, change: Change, old: Kernel, losses: Losses) 
     return next((Place(each.path, each.line) for each in same), None)
 
 
-def _provider_removal(comparison: Comparison, old: Kernel) -> Cause | None:
-    if old.provider in comparison.head.providers:
-        return None
-    name = provider_name(old.provider)
-    return Cause(None, f"{name} has no kernel left, so models that ran there fall back or fail to load.")
-
-
 rule = Rule(
     id="support-removed",
     summary="An operator, opset or type that a provider served is no longer served.",
@@ -141,6 +181,7 @@ rule = Rule(
         Models that ran on that provider fall back to another, or fail to load. The rule compares what valid
         nodes can run, so splitting a range, merging typed kernels and moving a file remove nothing. Losing a
         training kernel or an inactive one, or putting a kernel behind a flag, is a warning.
+        Taking a type that a kernel runs out of one of ONNX Runtime's own schemas removes it too.
         In MXNet it reports an operator, an alias or a backend that is gone.
         """,
     example="""

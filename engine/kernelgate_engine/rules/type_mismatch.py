@@ -3,9 +3,10 @@ from collections.abc import Iterator, Sequence
 
 from kernelgate_engine.manifest.records import Constraint, Kernel
 from kernelgate_engine.report.records import Finding
-from kernelgate_engine.report.wording import kernel_name, short_type, type_names
+from kernelgate_engine.report.wording import kernel_name, listed, opsets, short_type, type_names
 from kernelgate_engine.rules.framework import Rule, Scope
-from kernelgate_engine.rules.framework.matching import rivals
+from kernelgate_engine.rules.framework.matching import matched_schemas, rivals
+from kernelgate_engine.snapshot import Snapshot
 
 
 def find(scope: Scope) -> Iterator[Finding]:
@@ -14,6 +15,8 @@ def find(scope: Scope) -> Iterator[Finding]:
             typed = [kernel for kernel in kernels if kernel.token_types and kernel.constraints]
             for kernel in typed:
                 yield from _mismatches(kernel, typed)
+                if len(set(kernel.token_types)) > 1:
+                    yield from _swapped(scope.snapshot, kernel, typed)
 
 
 def _mismatches(kernel: Kernel, typed: list[Kernel]) -> Iterator[Finding]:
@@ -27,6 +30,42 @@ def _mismatches(kernel: Kernel, typed: list[Kernel]) -> Iterator[Finding]:
                 place=constraint.place,
                 parts=(named,),
             )
+
+
+def _swapped(snapshot: Snapshot, kernel: Kernel, typed: list[Kernel]) -> Iterator[Finding]:
+    """Nothing says which argument a token's first type is for, but its kernels of other ranges show it."""
+    twins = [each for each in typed if each.type_token == kernel.type_token and each.since != kernel.since]
+    ours = _argument_types(snapshot, kernel)
+    swaps = [_swap(ours, _argument_types(snapshot, twin)) for twin in twins]
+    # Of two that disagree, the older has been in use for longer.
+    if twins and all(swaps) and (len(twins) > 1 or twins[0].since < kernel.since):
+        bound = listed(f"`{each.name}` to {type_names(each.types)}" for each in swaps[0])
+        yield rule.about(
+            kernel,
+            f"{kernel_name(kernel)} binds {bound}, and the {opsets(twins[0].since, twins[0].until)} kernel "
+            "for the same types has them the other way round. The registry goes by the constraints, so nodes "
+            "run code that was compiled for other types. Make the two agree.",
+            place=swaps[0][0].place,
+            parts=("swapped",),
+        )
+
+
+def _argument_types(snapshot: Snapshot, kernel: Kernel) -> dict[str, Constraint]:
+    """The constraints of one type, by the name of each argument that they hold for."""
+    single = {each.name: each for each in kernel.constraints if len(each.types) == 1}
+    return {
+        parameter.name: single[parameter.type]
+        for schema in matched_schemas(snapshot, kernel)[:1]
+        for parameter in (*schema.inputs, *schema.outputs)
+        if parameter.type in single
+    }
+
+
+def _swap(ours: dict[str, Constraint], theirs: dict[str, Constraint]) -> list[Constraint]:
+    """Those of ours that have each other's types."""
+    shared = {name: (each.types, theirs[name].types) for name, each in ours.items() if name in theirs}
+    crossed = (name for name, (a, b) in shared.items() if a != b and (b, a) in shared.values())
+    return list(dict.fromkeys(ours[name] for name in crossed))
 
 
 def _holds(constraint: Constraint, named: str) -> bool:
@@ -79,7 +118,8 @@ rule = Rule(
     summary="A typed registration's type differs from its constraint.",
     breaks="""
         The registry looks only at the constraint. Nodes of the constraint's type run code that was compiled
-        for another, and nodes of the intended type find no kernel.
+        for another, and nodes of the intended type find no kernel. A kernel for two types is also compared
+        with those for the same types in other opsets, which shows when the two are swapped.
         """,
     example="""
         A copy of the float kernel, with one `float` left behind:

@@ -26,7 +26,20 @@ def find(scope: Scope) -> Iterator[Finding | Unread]:
         elif doubt := schema_doubt(snapshot, kernel):
             yield doubt
         elif kernel.domain not in RUN_TIME_DOMAINS:
-            yield from _judge(kernel, matched_schemas(snapshot, kernel), snapshot.schemas)
+            matched = matched_schemas(snapshot, kernel)
+            yield from _judge(kernel, matched, snapshot.schemas)
+            is_dormant = matched and not any(schema.active for schema in matched)
+            if is_dormant and kernel in snapshot.operator(kernel.op).kernels:
+                yield _never_registered(kernel, matched[0])
+
+
+def _never_registered(kernel: Kernel, schema: Schema) -> Finding:
+    return rule.about(
+        kernel,
+        f"No node can match {kernel_name(kernel)}: {schema_names([schema])} is defined, but never "
+        "registered. List it in its opset's `ForEachSchema`, under no flag that the kernel lacks.",
+        place=schema.place,
+    )
 
 
 def _judge(kernel: Kernel, matched: list[Schema], catalog: Catalog) -> Iterator[Finding]:
@@ -88,7 +101,7 @@ rule = Rule(
         """,
     fix="""
         Spell the name and domain as the schema does, and start the range at an opset in which the operator
-        changed. A new operator of ONNX Runtime's own needs a schema too.
+        changed. A new operator of ONNX Runtime's own needs a schema too, listed in `ms_opset.h`.
         """,
     dialects=(ONNX_RUNTIME.dialect, MXNET.dialect),
     find=find,

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.registrations import Registration, found, kernel, lint, said
+from tests.support.registrations import POLICY, Registration, found, kernel, lint, said, sources
 
 RULE = "kernel-not-registered"
 
@@ -33,3 +33,10 @@ def test_a_row_that_is_commented_out_is_only_a_note(comment):
     neg = kernel("Neg", 13)
     [finding] = found(RULE, lint([FLOAT, Registration(neg.definition, (comment.format(*neg.rows),))]))
     assert finding.severity == "note"
+
+
+def test_raising_the_rule_to_an_error_leaves_a_commented_row_a_note():
+    neg = kernel("Neg", 13)
+    files = sources(FLOAT, Registration(neg.definition, (f"// {neg.rows[0]}",)), kernel("Sin", 7, rows=0))
+    report = lint(files | {POLICY: f"rules:\n  {RULE}: error\n"})
+    assert {each.op: each.severity for each in found(RULE, report)} == {"Sin": "error", "Neg": "note"}

@@ -114,3 +114,15 @@ def test_a_model_that_loses_a_training_operator_is_a_warning():
     assert outcomes(sources(ABS, training) | models, sources(ABS) | models) == {
         ("sin.onnx", "Sin", "warning")
     }
+
+
+def test_many_models_that_lose_a_kernel_are_one_comment():
+    models = {f"{name}.onnx": unary("Sin") for name in "abcdefg"}
+    lost = findings(RULE, sources(ABS, Op("Sin", 7)) | models, sources(ABS) | models)
+    assert {each.path for each in lost} == set(models)
+    [group] = grouped(lost)
+    assert group.messages == [
+        "Models that had a kernel for each node now have none for these operators. They no longer load. The "
+        "models are `a.onnx`, `b.onnx`, `c.onnx`, `d.onnx`, `e.onnx` and 2 more.",
+        "CPU: Sin.",
+    ]

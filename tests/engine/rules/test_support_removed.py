@@ -1,7 +1,17 @@
 import pytest
 
 from kernelgate_engine.report.grouping import grouped
-from tests.support.registrations import Registration, check, found, kernel, said, sources, with_nhwc
+from tests.support.registrations import (
+    ALL_TYPES,
+    Registration,
+    check,
+    found,
+    kernel,
+    said,
+    sources,
+    with_nhwc,
+    with_own_schema,
+)
 from tests.support.runtime_tree import KERNELS
 
 RULE = "support-removed"
@@ -138,3 +148,37 @@ def test_a_kernel_that_can_no_longer_be_read_is_not_called_removed():
     unread = Registration("ONNX_CPU_OPERATOR_KERNEL(Abs, 13, Mystery(), Abs);", ABS.rows)
     report = check([ABS], [unread])
     assert (report.verdict, report.findings) == ("incomplete", ())
+
+
+UNARY = ("Abs", "Ceil", "Exp", "Floor", "Log", "Neg", "Reciprocal", "Sigmoid", "Sqrt")
+
+
+def test_one_loss_in_many_operators_is_one_summary_and_another_loss_stands_apart():
+    before = [*(kernel(op, 13, T="float double") for op in UNARY), kernel("Tanh", 13)]
+    report = check(before, [kernel(op, 13) for op in UNARY])
+    assert len(found(RULE, report)) == len(before)
+    assert [each.partition(". Such")[0] for each in said(RULE, report)] == [
+        "error: CPU no longer runs these operators with double",
+        "error: CPU: Abs, Ceil, Exp, Floor, Log, Neg, Reciprocal, Sigmoid and Sqrt.",
+        "error: CPU no longer runs Tanh-13",
+    ]
+
+
+def test_removing_most_of_a_provider_is_one_summary():
+    report = check([kernel("Tanh", 13), *(kernel(op, 13) for op in UNARY)], [kernel("Tanh", 13)])
+    [group] = grouped(report.findings)
+    assert sorted(each.op for each in group.findings) == list(UNARY)
+
+
+def test_a_type_that_the_runtimes_own_schema_drops_is_lost():
+    blur = kernel("Blur", 1, domain="kOwn", T="float double")
+    assert said(RULE, check(with_own_schema(blur), with_own_schema(blur, types="float"))) == [
+        "error: com.example.Blur-1 no longer allows double, which CPU ran, so such models fail to load. Keep "
+        "the type in the schema, unless the loss is meant."
+    ]
+
+
+@pytest.mark.parametrize("types", ["float", ALL_TYPES])
+def test_a_schema_may_drop_a_type_that_no_kernel_names(types):
+    blur = kernel("Blur", 1, domain="kOwn", T=types)
+    assert found(RULE, check(with_own_schema(blur), with_own_schema(blur, types="float"))) == []

@@ -65,3 +65,27 @@ def test_siblings_that_have_each_others_types_are_both_wrong():
 
 def test_a_kernel_with_no_sibling_may_have_its_type_in_a_list():
     assert found(RULE, lint([kernel("TopK", 11, typed="float", T="float double", I="int64_t")])) == []
+
+
+def power(since, until=None, swapped=False):
+    base, exponent = ("int32_t", "float") if swapped else ("float", "int32_t")
+    return kernel("Pow", since, until, typed="float_int32_t", T=base, T1=exponent)
+
+
+def test_two_types_that_other_ranges_have_the_other_way_round():
+    assert said(RULE, lint([power(13, 14), power(15, swapped=True)])) == [
+        "error: CPU Pow 15+ binds `T` to int32 and `T1` to float, and the 13-14 kernel for the same types "
+        "has them the other way round. The registry goes by the constraints, so nodes run code that was "
+        "compiled for other types. Make the two agree. (Kernel for `float_int32_t`.)"
+    ]
+
+
+def test_only_the_odd_one_of_three_ranges_is_swapped():
+    findings = found(RULE, lint([power(12, 12, swapped=True), power(13, 14), power(15)]))
+    assert [each.since for each in findings] == [12]
+
+
+def test_a_token_may_name_its_types_in_any_order_and_a_schema_may_rename_its_parameters():
+    older = kernel("QuantizeLinear", 21, 22, typed="int8_t_float", T1="float", T2="int8_t")
+    newer = kernel("QuantizeLinear", 23, typed="int8_t_float", T1="float", T2="float", T3="int8_t")
+    assert found(RULE, lint([older, newer])) == []

@@ -9,10 +9,13 @@ from tests.support.runtime_tree import KERNELS, TABLE, row, runtime_tree, table
 CALL = "CHECK(RegisterSome(registry));"
 
 
-def snapshot(statement):
+def snapshot(statement, rows=("Abs",), more=()):
     sources = {
-        KERNELS: "ONNX_CPU_OPERATOR_KERNEL(Abs, 13, KernelDefBuilder(), Abs);",
-        TABLE: table(row("Abs", 13), function="RegisterSome"),
+        KERNELS: "".join(
+            f"ONNX_CPU_OPERATOR_KERNEL({op}, 13, KernelDefBuilder(), {op});\n" for op in rows + more
+        ),
+        TABLE: table(*(row(op, 13) for op in rows), function="RegisterSome")
+        + "".join(table(row(op, 13), function="RegisterMore") for op in more),
         "onnxruntime/core/all.cc": f"void Start(KernelRegistry& registry) {{\n  {statement}\n}}",
     }
     return Snapshot(runtime_tree(sources), Policy(), Cache(None))
@@ -32,3 +35,16 @@ def test_removing_the_last_call_of_a_table_removes_its_kernels(statement):
 
 def test_a_call_through_a_pointer_is_still_a_call():
     assert judge(snapshot(CALL), snapshot("Run(&RegisterSome, registry);")).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("rows", "rule", "severity"),
+    [(("Abs",), "kernel-not-registered", "warning"), (("Abs", "Neg"), "support-removed", "error")],
+    ids=["a new kernel", "a kernel that was moved there"],
+)
+def test_a_new_table_must_be_called(rows, rule, severity):
+    base = snapshot(CALL, rows)
+    [finding] = judge(base, snapshot(CALL, more=("Neg",))).findings
+    assert (finding.rule, finding.severity, finding.path, finding.line) == (rule, severity, TABLE, 8)
+    assert "Nothing calls `RegisterMore`" in finding.message
+    assert judge(base, snapshot(f"{CALL} CHECK(RegisterMore(registry));", more=("Neg",))).findings == ()

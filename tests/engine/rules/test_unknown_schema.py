@@ -1,6 +1,15 @@
 import pytest
 
-from tests.support.registrations import found, kernel, lint, said, sources, with_nhwc
+from tests.support.registrations import (
+    SCHEMAS,
+    found,
+    kernel,
+    lint,
+    said,
+    sources,
+    with_nhwc,
+    with_own_schema,
+)
 
 RULE = "unknown-schema"
 
@@ -71,3 +80,15 @@ def test_an_nhwc_kernel_needs_a_copy_of_its_schema_but_not_of_every_version():
 def test_an_onnx_newer_than_the_installed_one_is_no_answer():
     report = lint(sources(kernel("Relu", 99), onnx="9.0.0"))
     assert (report.verdict, report.findings) == ("incomplete", ())
+
+
+def test_a_schema_must_be_registered_wherever_its_kernel_is():
+    flag = "defined(USE_BLUR)"
+    assert found(RULE, lint(with_own_schema(kernel("Blur", 1, domain="kOwn")))) == []
+    assert found(RULE, lint(with_own_schema(kernel("Blur", 1, domain="kOwn", when=flag), when=flag))) == []
+    report = lint(with_own_schema(kernel("Blur", 1, domain="kOwn"), when=flag))
+    assert said(RULE, report) == [
+        "error: No node can match CPU com.example.Blur 1+: com.example.Blur-1 is defined, but never "
+        "registered. List it in its opset's `ForEachSchema`, under no flag that the kernel lacks."
+    ]
+    assert [(each.path, each.line) for each in found(RULE, report)] == [(SCHEMAS, 3)]

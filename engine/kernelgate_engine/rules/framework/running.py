@@ -53,7 +53,9 @@ def _run(
                 if isinstance(found, Unread):
                     unread.append(found)
                 else:
-                    levelled = replace(found, severity=level) if level else found
+                    # A note tells of something deliberate or unchecked, and is no fault to raise.
+                    is_fault = found.severity != "note"
+                    levelled = replace(found, severity=level) if level and is_fault else found
                     findings.setdefault(found.fingerprint, []).append(levelled)
         except Unreadable as error:
             stopped.append(Unread(error.path, 1, error.reason))
