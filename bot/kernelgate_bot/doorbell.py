@@ -1,6 +1,8 @@
 """The broker only wakes a worker. A message says nothing but "look in the database", so any may be lost."""
 
 import logging
+import ssl
+from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -8,7 +10,7 @@ from typing import Any
 from celery import Celery  # type: ignore[import-untyped]
 from kombu.exceptions import KombuError
 from kombu.transport import filesystem
-from kombu.utils.url import url_to_parts
+from kombu.utils.url import parse_url
 
 from kernelgate_bot.store import Store
 from kernelgate_bot.store.records import Queue
@@ -68,11 +70,11 @@ def celery_app(settings: Settings) -> Celery:
 
 def _broker(settings: Settings) -> dict[str, object]:
     transport: str | None = None
+    tls: dict[str, object] | None = None
     options: dict[str, object]
     if settings.broker_url:
         url = settings.broker_url.get_secret_value()
-        if not _is_broker_url(url):
-            raise KernelgateError(f"{variable('broker_url')} must be a URL such as redis://host:6379/0")
+        tls = _tls_options(_parts_of(url))
         options = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
     else:
         url, transport = "filesystem://localhost/", f"{__name__}:{FolderTransport.__name__}"
@@ -82,15 +84,26 @@ def _broker(settings: Settings) -> dict[str, object]:
         "broker_read_url": url,
         "broker_write_url": url,
         "broker_transport": transport,
+        "broker_use_ssl": tls,
         "broker_transport_options": options,
     }
 
 
-def _is_broker_url(url: str) -> bool:
-    try:
-        return url_to_parts(url).scheme in _SCHEMES
-    except ValueError:
-        return False
+def _parts_of(url: str) -> dict[str, Any]:
+    with suppress(KeyError, ValueError):
+        parts: dict[str, Any] = parse_url(url)
+        if parts["transport"] in _SCHEMES:
+            return parts
+    raise KernelgateError(f"{variable('broker_url')} must be a URL such as redis://host:6379/0")
+
+
+def _tls_options(parts: dict[str, Any]) -> dict[str, object] | None:
+    """By default kombu would send the password to any server, whatever its certificate."""
+    if parts["transport"] == "amqps":
+        return {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": parts["hostname"]}
+    if parts["transport"] == "rediss":  # `ssl_` parameters in the URL replace these.
+        return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    return None
 
 
 def queue_name(queue: Queue) -> str:
