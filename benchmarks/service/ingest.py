@@ -5,7 +5,6 @@ import json
 import multiprocessing
 import os
 import re
-import socket
 import subprocess
 import threading
 import time
@@ -13,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from benchmarks.service.deployment import Deployment, Figure, kernel_change, percentile
+from kernelgate_cli.service.ports import is_listening
 from kernelgate_cli.standin.credentials import private_key
 from kernelgate_cli.standin.loopback import HOST, free_port
 from tests.support.queue import signed_headers
@@ -127,15 +127,11 @@ def _probot(secret, folder):
     }
     environment |= {"NODE_ENV": "production", "PRIVATE_KEY": private_key(), "WEBHOOK_SECRET": secret}
 
-    def is_listening():
-        with socket.socket() as probe:
-            return not probe.connect_ex((HOST, port))
-
     with subprocess.Popen(
         ["node_modules/.bin/probot", "run", "./app.mjs"], cwd=folder, env=environment
     ) as server:
         try:
-            wait_for(is_listening)
+            wait_for(lambda: is_listening(HOST, port))
             yield f"http://{HOST}:{port}/api/github/webhooks"
         finally:
             server.kill()

@@ -26,8 +26,7 @@ def command(context: click.Context, state: str | None, show_all: bool, output_fo
     if context.invoked_subcommand is None:
         _list(state, show_all, output_format)
     else:
-        # An option before the subcommand holds for it too.
-        context.default_map = {context.invoked_subcommand: context.params}
+        listing.pass_options_on(context)
 
 
 @command.command("list")

@@ -10,8 +10,9 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fail": "red", "skipped": None}
 @options.output_format("text", "json")
 @click.pass_context
 def command(context: click.Context, output_format: str) -> None:
-    """Check the settings, database, broker, workers, App, webhook and sandbox, and say how to mend each.
+    """Find what is wrong, and say how to mend it.
 
+    It checks the settings, database, broker, workers, App, webhook and sandbox.
     The exit status is 1 if a check fails.
     """
     from kernelgate_cli.service.diagnosis import diagnose

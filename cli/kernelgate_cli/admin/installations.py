@@ -7,7 +7,7 @@ from kernelgate_cli.service import listing
 @click.command("installations")
 @options.output_format("text", "json")
 def command(output_format: str) -> None:
-    """List where the App is installed, and whether the workers serve each account."""
+    """List where the App is installed, and who is served."""
     from kernelgate_cli.service.access import admin_access
     from kernelgate_config.app_manifest import missing_permissions
     from kernelgate_workers.queue.accounts import installations, is_allowed

@@ -22,7 +22,7 @@ _PATIENCE_SECONDS = 300
 @options.output_format("text", "json", "markdown")
 @click.pass_context
 def command(context: click.Context, repository: str, number: int, dry_run: bool, output_format: str) -> None:
-    """Have a worker review a pull request again, and print the result."""
+    """Review a pull request again, and print the result."""
     from kernelgate_cli.service.access import admin_access
     from kernelgate_cli.terminal.report import print_report
     from kernelgate_engine.report.records import EXIT_STATUS

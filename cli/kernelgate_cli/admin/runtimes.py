@@ -8,9 +8,14 @@ from kernelgate_cli.service import listing
 @options.output_format("text", "json")
 @click.pass_context
 def command(context: click.Context, output_format: str) -> None:
-    """List, install or remove the runtimes that the smoke checks use on this machine."""
+    """List, install or remove this machine's runtimes.
+
+    The smoke checks run on them. By itself, it lists them.
+    """
     if context.invoked_subcommand is None:
         context.invoke(list_runtimes, output_format=output_format)
+    else:
+        listing.pass_options_on(context)
 
 
 @command.command("list")

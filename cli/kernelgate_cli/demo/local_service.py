@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -14,6 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kernelgate_cli.service.ports import is_listening
 from kernelgate_cli.standin.github import GitHub
 from kernelgate_cli.standin.loopback import HOST, free_port
 from kernelgate_config.errors import Incomplete
@@ -81,7 +81,7 @@ class LocalService:
         return child
 
     def await_start(self) -> None:
-        self._wait(self._is_listening, "start")
+        self._wait(lambda: is_listening(HOST, int(self.environment["PORT"])), "start")
 
     def settle(self) -> None:
         """Until every webhook has arrived, and every job that follows from one has ended."""
@@ -108,10 +108,6 @@ class LocalService:
             _end(child, signal.SIGKILL)
         if "store" in vars(self):
             self.store.close()
-
-    def _is_listening(self) -> bool:
-        with socket.socket() as probe:
-            return not probe.connect_ex((HOST, int(self.environment["PORT"])))
 
     def _has_only_smoke(self) -> bool:
         if self.store.deliveries.count_pending():

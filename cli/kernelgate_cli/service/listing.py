@@ -15,6 +15,11 @@ PAGE = 50
 show_all = click.option("--all", "show_all", is_flag=True, help=f"List all, not only the newest {PAGE}.")
 
 
+def pass_options_on(context: click.Context) -> None:
+    """An option before a group's subcommand holds for that too."""
+    context.default_map = {str(context.invoked_subcommand): context.params}
+
+
 def timestamp(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 

@@ -8,8 +8,9 @@ from kernelgate_bot.doorbell import celery_app
 from kernelgate_bot.logs import configure_logs
 from kernelgate_bot.store import open_store
 from kernelgate_cli import output
+from kernelgate_cli.service.ports import free_address, is_listening
 from kernelgate_cli.service.supervisor import Supervisor
-from kernelgate_cli.service.web import free_address, serve_web
+from kernelgate_cli.service.web import serve_web
 from kernelgate_config.errors import KernelgateError
 from kernelgate_config.settings import CREDENTIALS, Settings, credentials_file, load_settings
 
@@ -21,7 +22,7 @@ def run_service(settings: Settings, *, web: bool, workers: bool) -> None:
     setting_up = web and settings.needs_set_up
     if not setting_up:
         _require_credentials(settings, web=web, workers=workers)
-    address = free_address(settings) if web else ""
+    address = free_address(settings.host, settings.port) if web else ""
     celery_app(settings)
     with open_store(settings) as store:
         store.migrate()
@@ -58,7 +59,7 @@ def _start_web(supervisor: Supervisor, settings: Settings, address: str) -> None
     )
     url = f"http://{host}:{settings.port}"
     log.info("listening on %s", url)
-    if token:
+    if token and supervisor.watch(until=partial(is_listening, address, settings.port)):
         output.echo(
             f"There is no GitHub App yet. This one-time link creates it:\n\n  {url}/setup?token={token}\n"
         )

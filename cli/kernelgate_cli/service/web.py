@@ -1,6 +1,5 @@
 """The web server: granian, which starts a fresh interpreter for each process that takes requests."""
 
-import socket
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,6 @@ from granian.server import Server
 
 from kernelgate_bot.logs import configure_logs
 from kernelgate_cli.service.supervisor import stop_with_parent
-from kernelgate_config.errors import KernelgateError
 from kernelgate_config.settings import Settings
 
 if TYPE_CHECKING:
@@ -19,18 +17,6 @@ if TYPE_CHECKING:
 # A request mostly waits for its commit, which those that wait together share.
 _THREADS = 32
 _LAST_REQUEST_SECONDS = 3
-
-
-def free_address(settings: Settings) -> str:
-    """granian would share a port that another service holds, and each would get half of the deliveries."""
-    try:
-        family, *_, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address, family=family).close()
-    except (OSError, UnicodeError) as error:
-        raise KernelgateError(
-            f"cannot listen on {settings.host}:{settings.port}: {error}; set PORT or KERNELGATE_HOST"
-        ) from None
-    return str(address[0])
 
 
 def serve_web(settings: Settings, address: str, set_up_token: str | None) -> None:

@@ -19,7 +19,8 @@ CHOICES = {
 
 @pytest.fixture
 def fresh(tmp_path):
-    with Service(tmp_path, **NO_CREDENTIALS) as service:
+    with Service(tmp_path, start=False, **NO_CREDENTIALS) as service:
+        service.launch()  # The link works from the moment that it is printed.
         yield service, wait_for(lambda: re.search(r"http://\S+/setup\?token=\S+", service.log()))[0]
 
 

@@ -137,3 +137,7 @@ def test_the_doctor_sees_that_github_signs_with_another_secret(service, admin, m
     [webhook] = [each for each in admin("doctor", "--format", "json")["checks"] if each["name"] == "webhook"]
     assert (webhook["status"], "401" in webhook["detail"]) == ("warning", True)
     assert "KERNELGATE_WEBHOOK_SECRET" in webhook["fix"]
+
+
+def test_a_format_before_a_subcommand_holds_for_it(admin):
+    assert list(admin("runtimes", "--format", "json", "list")) == ["runtimes"]
