@@ -4,6 +4,8 @@ from tests.support.runtime_tree import row, table
 
 POLICY = ".github/kernelgate.yml"
 UNARY = "onnxruntime/core/providers/cuda/math/unary.cc"
+# A table of any other name would be reported, since nothing calls it.
+_ENTRY_POINT = "RegisterCudaKernels"
 
 
 def unary(path=UNARY, lead="", **constraints):
@@ -14,7 +16,7 @@ def unary(path=UNARY, lead="", **constraints):
         for op, name in constraints.items()
     )
     rows = (row(op, 13, provider="kCudaExecutionProvider") for op in constraints)
-    return {path: lead + kernels, path.replace(".cc", "_table.cc"): table(*rows, function="RegisterUnary")}
+    return {path: lead + kernels, path.replace(".cc", "_table.cc"): table(*rows, function=_ENTRY_POINT)}
 
 
 def policy(text=""):

@@ -1,7 +1,7 @@
 from kernelgate_bot.store.records import Target
 from kernelgate_workers.commands.framework import all_commands
 from kernelgate_workers.commands.framework.receiving import COMMANDS_A_WINDOW
-from tests.support.service import wait_for
+from tests.support.service import Service, wait_for
 
 
 def test_help_lists_every_command_and_describes_one(unreviewed, say):
@@ -128,3 +128,13 @@ def test_the_answer_to_a_replayed_command_replaces_the_notice_of_its_failure(ser
     service.settle()
     [answer] = pull.bot_comments()
     assert "Start a line" in answer["body"]
+
+
+def test_a_command_that_was_carried_out_is_not_called_unfinished_after_an_outage(tmp_path):
+    with Service(tmp_path, KERNELGATE_MAX_ATTEMPTS="1") as service:
+        with service.github.hooks.dropped():
+            pull = service.github.create_repo().open_pull({"notes.txt": "A note.\n"})
+        service.github.fail("POST /repos/.*/comments")
+        pull.comment("stranger", "/kernelgate help")
+        service.settle(dead_ok=True)
+    assert ["Start a line" in comment["body"] for comment in pull.bot_comments()] == [True]

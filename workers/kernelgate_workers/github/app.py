@@ -4,7 +4,7 @@ import math
 import time
 from functools import cache, lru_cache, partial
 
-from github import Auth, Github
+from github import Auth, Consts, Github
 from github.Requester import Requester
 
 from kernelgate_bot.store.records import Target
@@ -51,6 +51,7 @@ class App:
             base_url=self._url,
             timeout=self._timeout,
             user_agent="kernelgate",
+            api_version=Consts.API_VERSION_2022_11_28,  # GitHub's default changes when it retires a version.
             retry=None,
             seconds_between_requests=None,
             seconds_between_writes=None,

@@ -9,7 +9,7 @@ from kernelgate_config.settings import Settings
 from kernelgate_workers.github.app import app_of
 from kernelgate_workers.github.records import AppIdentity, Owner, Record
 
-_FRESH_SECONDS = 5
+_FRESH_SECONDS = 30
 
 
 class Installation(Record, frozen=True):

@@ -11,21 +11,34 @@ from kernelgate_workers.jobs import Context, Job
 
 def run(context: Context, order: Order) -> None:
     # The answer is kept, so that failing to post it does not repeat the deed.
-    name = f"answer {order.key}"
-    answer = context.store.pulls.state(context.target, name, str)
+    answer = _kept_answer(context, order)
     if answer is None:
         answer = _carry_out(context, order)
-        context.store.pulls.set_state(context.target, name, answer)
+        context.store.pulls.set_state(context.target, _state_name(order), answer)
+    _tell(context, order, answer)
+
+
+def report_failure(context: Context, order: Order, cause: str) -> None:
+    """If only the answer could not be posted, the deed was done."""
+    answer = _kept_answer(context, order)
+    if answer is None:
+        answer = f"This could not be finished. The last attempt ended with:\n\n{markdown.block(cause)}"
+    _tell(context, order, answer)
+
+
+def _state_name(order: Order) -> str:
+    return f"answer {order.key}"
+
+
+def _kept_answer(context: Context, order: Order) -> str | None:
+    return context.store.pulls.state(context.target, _state_name(order), str)
+
+
+def _tell(context: Context, order: Order, answer: str) -> None:
     if answer:
         reply(context, order, answer)
     else:
         react(client_for(context), order, "THUMBS_UP")
-
-
-def report_failure(context: Context, order: Order, cause: str) -> None:
-    reply(
-        context, order, f"This could not be finished. The last attempt ended with:\n\n{markdown.block(cause)}"
-    )
 
 
 def _carry_out(context: Context, order: Order) -> str:
