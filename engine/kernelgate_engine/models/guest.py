@@ -1,5 +1,6 @@
-"""The one function that the host calls in the guest."""
+"""The functions that the host calls in the guest."""
 
+import base64
 from pathlib import Path
 
 import msgspec
@@ -8,7 +9,14 @@ from kernelgate_engine.models.onnx_file import read_onnx
 from kernelgate_engine.models.ort_file import IDENTIFIER, read_ort
 
 
-def read(path: str, check: bool, expand: list[tuple[str, str]]) -> object:
-    content = Path(path).read_bytes()
+def read(encoded: str, check: bool) -> object:
+    return _parsed(base64.b64decode(encoded), check, [])
+
+
+def read_file(path: str, expand: list[tuple[str, str]]) -> object:
+    return _parsed(Path(path).read_bytes(), False, expand)
+
+
+def _parsed(content: bytes, check: bool, expand: list[tuple[str, str]]) -> object:
     is_ort = content[4:8] == IDENTIFIER
     return msgspec.to_builtins(read_ort(content) if is_ort else read_onnx(content, check, expand))

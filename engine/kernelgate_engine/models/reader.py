@@ -62,12 +62,8 @@ class ModelReader:
             return NotRun(path, f"models are parsed only in the sandbox, and {problem}")
         if time.monotonic() > self._deadline:
             return Unreadable(path, f"the {SECONDS_FOR_ALL} s for reading models were used up")
-        file = self._guest.scratch / "model"
-        file.unlink(missing_ok=True)
-        with file.open("xb") as draft:  # Never through a link that the guest left there.
-            draft.write(content)
         try:
-            model = self._guest.call("read", returns=Model, path=file, check=check, expand=[])
+            model = self._guest.call("read", returns=Model, encoded=content, check=check)
         except GuestFailure as failure:
             if failure.kind in ("import", "hang"):
                 return Unreadable(path, f"onnx could not read it: {failure.message}")
@@ -83,7 +79,7 @@ class ModelReader:
 def read_own_file(file: Path, expand: Iterable[tuple[str, str]] = ()) -> Model:
     with _guest(False, Limits(memory=_ENOUGH_FOR_ANY_PROTOBUF, seconds=SECONDS_FOR_ALL)) as guest:
         try:
-            return guest.call("read", returns=Model, path=file.absolute(), check=False, expand=sorted(expand))
+            return guest.call("read_file", returns=Model, path=file.absolute(), expand=sorted(expand))
         except GuestFailure as failure:
             raise Incomplete(f"onnx could not read {file}: {failure.message}") from None
 

@@ -26,6 +26,7 @@ NOT_IN_A_WHEEL = {
     "js",
     "objectivec",
 }
+PROVIDERS_THAT_RUN = ("CPUExecutionProvider", "cpu")
 WORKFLOW_FOLDERS = (".github/workflows/", ".github/actions/")
 
 

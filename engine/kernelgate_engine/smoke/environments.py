@@ -203,7 +203,7 @@ def _inspect_wheel(wheel: Path) -> tuple[str, str, str]:
             members = zipfile.ZipFile(file).infolist()
     except OSError as error:
         raise KernelgateError(f"cannot read {wheel}: {error.strerror}") from None
-    except (InvalidWheelFilename, zipfile.BadZipFile) as error:
+    except (InvalidWheelFilename, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
         raise Incomplete(f"{wheel.name} is not a wheel: {error}") from None
     if len(members) > MAX_WHEEL_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES >> 30} GiB or {MAX_WHEEL_FILES} files"

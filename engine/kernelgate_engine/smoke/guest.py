@@ -10,24 +10,21 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast, overload
 
 import msgspec
 
-from kernelgate_engine.smoke.sandbox import Limits, Sandbox
+from kernelgate_engine.smoke.sandbox import SCRATCH, Limits, Sandbox
 
 T = TypeVar("T")
 FailureKind = Literal["exception", "crash", "hang", "import"]
 
 ENGINE_FOLDER = Path(__file__).resolve().parents[1]
-MAX_SCRATCH_FILES = 10_000
 MAX_MESSAGE = 2000
 LOG_TAIL_BYTES = 600
 START_SECONDS = 60
-WATCH_SECONDS = 0.2
 
 FIXED_ENVIRONMENT = {
     "ORT_DISABLE_TELEMETRY": "1",
@@ -116,7 +113,7 @@ class Guest:
         self._environment = environment or {}
         self._process: _Process | None = None
         self._folder = tempfile.TemporaryDirectory(prefix="kernelgate-guest-", ignore_cleanup_errors=True)
-        self.scratch = Path(self._folder.name).resolve()
+        self._scratch = SCRATCH if sandbox.isolated else self._folder.name
 
     def __enter__(self) -> Self:
         return self
@@ -126,7 +123,7 @@ class Guest:
         self._folder.cleanup()
 
     def stop(self) -> None:
-        """Ends the process. The next call starts another, with the same scratch folder."""
+        """Ends the process. The next call starts another."""
         if self._process:
             self._process.end()
             self._process = None
@@ -161,28 +158,12 @@ class Guest:
             raise GuestFailure(answer.failure, answer.message)
         return answer.value
 
-    def _wait(self, pending: concurrent.futures.Future[bytes], seconds: float) -> bytes:
-        deadline = time.monotonic() + seconds
-        while True:
-            finished = concurrent.futures.wait([pending], WATCH_SECONDS).done
-            if self._scratch_is_full():
-                limit = f"{self._limits.output >> 20} MiB or {MAX_SCRATCH_FILES} files"
-                raise GuestFailure("crash", f"it was stopped for writing more than {limit}")
-            if finished:
-                return pending.result()
-            if time.monotonic() > deadline:
-                raise GuestFailure("hang", f"it gave no answer within {seconds:g} s, and was stopped")
-
-    def _scratch_is_full(self) -> bool:
-        size = count = 0
-        for folder, folders, files in os.walk(self.scratch):
-            count += len(folders) + len(files)
-            for name in files:
-                with contextlib.suppress(OSError):
-                    size += Path(folder, name).lstat().st_size
-            if size > self._limits.output or count > MAX_SCRATCH_FILES:
-                return True
-        return False
+    @staticmethod
+    def _wait(pending: concurrent.futures.Future[bytes], seconds: float) -> bytes:
+        try:
+            return pending.result(seconds)
+        except TimeoutError:
+            raise GuestFailure("hang", f"it gave no answer within {seconds:g} s, and was stopped") from None
 
     @staticmethod
     def _decode(content: bytes | msgspec.Raw, kind: Any) -> Any:
@@ -195,19 +176,19 @@ class Guest:
         settings = msgspec.structs.asdict(self._limits) | {
             "module": self._module,
             "layers": self._interpreter.layers,
-            "scratch": self.scratch,
+            "scratch": self._scratch,
             # Outside the sandbox, this limit would count all of the person's processes.
             "processes": self._limits.processes if self._sandbox.isolated else None,
         }
         # With -I, nothing in a layer runs before the limits are set.
         program = [str(self._interpreter.python), "-I", "-B", str(ENGINE_FOLDER / "smoke/guest_main.py")]
         program.append(msgspec.json.encode(settings, enc_hook=os.fspath).decode())
-        return self._sandbox.command(program, self._readable, self.scratch)
+        return self._sandbox.command(program, self._readable, self._limits.output)
 
     def _variables(self) -> dict[str, str]:
         return {
             **{name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ},
-            **dict.fromkeys(("HOME", "TMPDIR", "USERPROFILE"), str(self.scratch)),
+            **dict.fromkeys(("HOME", "TMPDIR", "USERPROFILE"), self._scratch),
             "PATH": os.pathsep.join([str(self._interpreter.python.parent), os.defpath]),
             "PYTHONPATH": os.pathsep.join(map(str, self._interpreter.layers)),
             **FIXED_ENVIRONMENT,

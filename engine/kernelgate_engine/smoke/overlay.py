@@ -1,10 +1,11 @@
 """A revision's Python, laid over a release wheel."""
 
 import contextlib
+import glob
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -33,19 +34,30 @@ def installed_path(path: str, places: Places) -> str | None:
 def overlaid(runtime: Runtime, tree: Tree, places: Places, removed: Iterable[str] = ()) -> Iterator[Runtime]:
     """`removed` are paths that the change deletes, and that must not live on in the wheel's copy."""
     targets = {path: target for path in tree.paths(tuple(places)) if (target := installed_path(path, places))}
+
+    def lay_over(layer: Path) -> None:
+        for target in filter(None, (installed_path(path, places) for path in removed)):
+            (layer / target).unlink(missing_ok=True)
+        _write(tree, targets, layer)
+
+    with edited_copy(runtime, lay_over) as layer:
+        info = msgspec.structs.replace(runtime.info, origin="overlay")
+        yield Runtime(info, runtime.interpreter.with_layer(layer), runtime.spec)
+
+
+@contextlib.contextmanager
+def edited_copy(runtime: Runtime, edit: Callable[[Path], None]) -> Iterator[Path]:
+    """A folder with a copy of the runtime's package. Its files may be links, so `edit` must replace them."""
     # Beside the environments, so that their files can be linked rather than copied.
     with tempfile.TemporaryDirectory(prefix="overlay-", dir=runtimes_folder()) as name:
         layer = Path(name)
         layer.chmod(0o755)
         try:
             shutil.copytree(package_folder(runtime), layer / runtime.dialect, copy_function=link_or_copy)
-            for target in filter(None, (installed_path(path, places) for path in removed)):
-                (layer / target).unlink(missing_ok=True)
-            _write(tree, targets, layer)
+            edit(layer)
         except OSError as error:
-            raise Incomplete(f"cannot lay the repository's Python over the wheel: {error}") from None
-        info = msgspec.structs.replace(runtime.info, origin="overlay")
-        yield Runtime(info, runtime.interpreter.with_layer(layer), runtime.spec)
+            raise Incomplete(f"cannot lay files over {runtime.info}: {error}") from None
+        yield layer
 
 
 def _write(tree: Tree, targets: Mapping[str, str], layer: Path) -> None:
@@ -62,7 +74,7 @@ def _write(tree: Tree, targets: Mapping[str, str], layer: Path) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         # Writing through the link would edit the release, and its bytecode is the release's too.
         file.unlink(missing_ok=True)
-        for stale in (file.parent / "__pycache__").glob(f"{file.stem}.*.pyc"):
+        for stale in (file.parent / "__pycache__").glob(f"{glob.escape(file.stem)}.*.pyc"):
             stale.unlink()
         file.write_bytes(content)
 

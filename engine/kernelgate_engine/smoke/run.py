@@ -8,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from kernelgate_config.errors import Incomplete
-from kernelgate_engine.report.wording import counted
-from kernelgate_engine.smoke.change import Change
+from kernelgate_engine.report.wording import counted, provider_name
+from kernelgate_engine.smoke.change import PROVIDERS_THAT_RUN, Change
 from kernelgate_engine.smoke.choice import chosen_runtimes
 from kernelgate_engine.smoke.environments import Runtime
 from kernelgate_engine.smoke.guest import Guest, GuestFailure
@@ -107,6 +107,11 @@ def _with_unrun_code(trial: Trial, checks: list[Check]) -> Iterator[Check]:
             yield check
     if unrun and trial.change:
         yield unrun_code(trial.change, unrun)
+    elif trial.change:
+        providers = {kernel.provider for kernel in trial.change.touched_kernels}
+        for provider in sorted(providers.difference(PROVIDERS_THAT_RUN)):
+            detail = "The change touches kernels of this provider, and the sandbox runs only the CPU's."
+            yield Check("native-code", provider_name(provider), "error", detail)
 
 
 def unrun_code(change: Change, unrun: Sequence[str]) -> Check:

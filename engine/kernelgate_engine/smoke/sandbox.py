@@ -17,6 +17,8 @@ SYSTEM_FOLDERS = ("/usr", "/bin", "/lib", "/lib32", "/lib64")
 # What the dynamic linker and the runtimes' detection of the processor read.
 SYSTEM_FILES = ("/etc/alternatives", "/etc/ld.so.cache", "/sys/devices/system/cpu")
 TMPFS_BYTES = 64 << 20
+SCRATCH = "/kernelgate-scratch"
+"""In memory: the kernel holds it to its size, and nothing that a guest wrote is left for the host."""
 # Debian reserves 60000 to 64999 and hands out only the first few.
 SPARE_USER_IDS = range(61000, 65000)
 
@@ -40,13 +42,20 @@ class Sandbox(msgspec.Struct, frozen=True):
         if self.isolated and (problem := sandbox_problem()):
             raise Incomplete(f"there is no sandbox, so nothing was run: {problem}")
 
-    def command(self, program: Sequence[str], readable: Sequence[Path], scratch: Path) -> list[str]:
+    def command(
+        self,
+        program: Sequence[str],
+        readable: Sequence[Path],
+        scratch_bytes: int,
+        writable: Path | None = None,
+    ) -> list[str]:
+        """`writable` has no limit on its size, and is only for trusted code."""
         if not self.isolated:
             return list(program)
         self.require()
-        if user := _spare_user():
-            os.chown(scratch, user, user)
-        return _bubblewrap(program, readable, scratch)
+        if writable and (user := _spare_user()):
+            os.chown(writable, user, user)
+        return _bubblewrap(program, _mounts(readable, scratch_bytes, writable))
 
 
 @functools.cache
@@ -57,7 +66,8 @@ def sandbox_problem() -> str | None:
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed (the package `bubblewrap` provides `bwrap`)"
     try:
-        probe = subprocess.run(_bubblewrap(["true"], (), None), capture_output=True, timeout=60, check=False)
+        command = _bubblewrap(["true"], _mounts((), TMPFS_BYTES, None))
+        probe = subprocess.run(command, capture_output=True, timeout=60, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"bubblewrap does not start: {error}"
     if probe.returncode:
@@ -71,7 +81,7 @@ def _spare_user() -> int | None:
     return SPARE_USER_IDS[os.getpid() % len(SPARE_USER_IDS)] if os.geteuid() == 0 else None
 
 
-def _bubblewrap(program: Sequence[str], readable: Sequence[Path], scratch: Path | None) -> list[str]:
+def _bubblewrap(program: Sequence[str], mounts: Sequence[str]) -> list[str]:
     command = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     command += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
     if user := _spare_user():
@@ -80,13 +90,13 @@ def _bubblewrap(program: Sequence[str], readable: Sequence[Path], scratch: Path 
         program = ["setpriv", *identity, *program]
     else:
         command += ["--unshare-user"]
-    return [*command, *_mounts(readable, scratch), "--", *program]
+    return [*command, *mounts, "--", *program]
 
 
-def _mounts(readable: Sequence[Path], scratch: Path | None) -> list[str]:
+def _mounts(readable: Sequence[Path], scratch_bytes: int, writable: Path | None) -> list[str]:
     mounts = ["--proc", "/proc", "--dev", "/dev"]
-    for memory_folder in ("/tmp", "/dev/shm"):
-        mounts += ["--perms", "1777", "--size", str(TMPFS_BYTES), "--tmpfs", memory_folder]
+    for memory_folder, size in {"/tmp": TMPFS_BYTES, "/dev/shm": TMPFS_BYTES, SCRATCH: scratch_bytes}.items():
+        mounts += ["--perms", "1777", "--size", str(size), "--tmpfs", memory_folder]
     system = [Path(name) for name in (*SYSTEM_FOLDERS, *SYSTEM_FILES) if Path(name).exists()]
     views = dict.fromkeys([*system, *readable], "--ro-bind")
     # The service's own files may lie inside something that is shown, such as /usr/local.
@@ -96,8 +106,8 @@ def _mounts(readable: Sequence[Path], scratch: Path | None) -> list[str]:
         if folder.is_dir() and any(shown in folder.parents for shown in views)
     ]
     views |= dict.fromkeys(private, "--tmpfs")
-    if scratch:
-        views[scratch] = "--bind"
+    if writable:
+        views[writable] = "--bind"
     for path, option in sorted(views.items()):
         # Left to itself, bubblewrap makes the folders above a mount readable by their owner alone.
         for parent in reversed(path.parents[:-1]):

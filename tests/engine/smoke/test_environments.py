@@ -53,3 +53,13 @@ def test_a_runtime_is_installed_once_however_many_ask_and_pruned_when_unused(tmp
     [installed] = environments.installed()
     assert environments.prune(timedelta(0)) == [installed.name]
     assert environments.installed() == []
+
+
+def test_a_wheel_in_an_unknown_version_of_zip_is_refused(tmp_path):
+    wheel = tmp_path / "onnxruntime-1.0-py3-none-any.whl"
+    member = zipfile.ZipInfo("file")
+    member.extract_version = 200
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr(member, "x")
+    with pytest.raises(Incomplete, match="is not a wheel"):
+        install(str(wheel))

@@ -24,6 +24,18 @@ PROBE = """
     def crash(): os.kill(os.getpid(), signal.SIGSEGV)
     def chatter(size): return "x" * size
 
+    def hoard(count, size):
+        held = [open(str(number), "wb", buffering=0) for number in range(count)]
+        for file in held:
+            os.unlink(file.name)
+            file.write(b"x" * size)
+
+    def burrow(depth):
+        for _ in range(depth):
+            os.mkdir("d")
+            os.chdir("d")
+        return depth
+
     def children(most):
         for count in range(most):
             try:
@@ -91,8 +103,7 @@ def test_only_the_scratch_folder_can_be_written_and_other_files_are_hidden(guest
         with pytest.raises(GuestFailure, match=r"Read-only|Permission denied"):
             guest.call("write", path=tmp_path / "layer/probe.py")
         guest.call("write", path="kept")
-        assert (guest.scratch / "kept").read_text() == "x"
-    assert not guest.scratch.exists()
+        assert guest.call("read", path="kept") == "x"
 
 
 @pytest.mark.full
@@ -121,7 +132,7 @@ def test_memory_and_output_are_limited(guest_with, function, arguments, message)
 
 @pytest.mark.full
 def test_many_small_files_count_together(guest_with):
-    with guest_with(output=1 << 20) as guest, pytest.raises(GuestFailure, match="writing more than 1 MiB"):
+    with guest_with(output=1 << 20) as guest, pytest.raises(GuestFailure, match="No space left"):
         for name in "abc":
             guest.call("write", path=name, size=500_000)
 
@@ -130,3 +141,15 @@ def test_many_small_files_count_together(guest_with):
 def test_processes_are_limited(guest_with):
     with guest_with(processes=8) as guest:
         assert 0 < guest.call("children", most=30) < 8
+
+
+@pytest.mark.full
+def test_files_with_no_name_count_too(guest_with):
+    with guest_with(output=1 << 20) as guest, pytest.raises(GuestFailure, match="No space left"):
+        guest.call("hoard", count=8, size=500_000)
+
+
+@pytest.mark.full
+def test_what_a_guest_leaves_behind_is_not_the_hosts_to_clear(guest_with):
+    with guest_with() as guest:
+        assert guest.call("burrow", depth=1500) == 1500

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from kernelgate_config.errors import Incomplete, KernelgateError
-from kernelgate_engine.report.wording import listed, provider_name
-from kernelgate_engine.smoke.change import Change
+from kernelgate_engine.report.wording import listed
+from kernelgate_engine.smoke.change import PROVIDERS_THAT_RUN, Change
 from kernelgate_engine.smoke.graph.mxnet import mxnet_checks
 from kernelgate_engine.smoke.graph.records import FUSION, MODEL, NODE_TEST, Expectation
 from kernelgate_engine.smoke.graph.station import Station, station
@@ -21,7 +21,6 @@ Task = Callable[[Station], list[Check]]
 MAX_STATIONS = 4
 MAX_CHANGED_MODELS = 200
 SESSION_MODULES = ("onnxruntime_inference_collection.py", "onnxruntime_validation.py")
-PROVIDERS_THAT_RUN = ("CPUExecutionProvider", "cpu")
 
 
 def concerns(change: Change) -> bool:
@@ -43,7 +42,7 @@ def _run(trial: Trial) -> Iterator[Check]:
         raise KernelgateError(f"no case matches --only {listed(trial.only, last='or')}")
     yield from checks
     if trial.change:
-        yield from _left_untested(trial, trial.change)
+        yield from _left_untested(trial.change)
 
 
 def _onnxruntime_checks(trial: Trial) -> Iterator[Check]:
@@ -110,17 +109,11 @@ def _runtime_tasks(trial: Trial, at: Station) -> Iterator[Task]:
         yield partial(Station.generated, pattern=pattern)
 
 
-def _left_untested(trial: Trial, change: Change) -> Iterator[Check]:
-    if len(rest := _changed_models(change)[MAX_CHANGED_MODELS:]):
+def _left_untested(change: Change) -> Iterator[Check]:
+    if rest := _changed_models(change)[MAX_CHANGED_MODELS:]:
         yield Check(
             MODEL, listed(rest, 3), "error", f"Only the first {MAX_CHANGED_MODELS} changed models were run."
         )
-    if trial.head.info.is_built:
-        for provider in sorted(
-            {kernel.provider for kernel in change.touched_kernels} - {*PROVIDERS_THAT_RUN}
-        ):
-            detail = "The change touches kernels of this provider, and the sandbox runs only the CPU's."
-            yield Check("native-code", provider_name(provider), "error", detail)
 
 
 def _changed_models(change: Change) -> list[str]:

@@ -4,15 +4,14 @@ import contextlib
 import os
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from kernelgate_config.errors import Incomplete
-from kernelgate_engine.smoke.environments import Recipe, Runtime, runtimes_folder
+from kernelgate_engine.smoke.environments import Recipe, Runtime
 from kernelgate_engine.smoke.guest import FIXED_ENVIRONMENT, virtual_environment
-from kernelgate_engine.smoke.overlay import link_or_copy, package_folder
-from kernelgate_engine.smoke.sandbox import Sandbox
+from kernelgate_engine.smoke.overlay import edited_copy, link_or_copy, package_folder
+from kernelgate_engine.smoke.sandbox import Limits, Sandbox
 
 EXTENSIONS = "training/ortmodule/torch_cpp_extensions"
 BUILDER = "onnxruntime.training.ortmodule.torch_cpp_extensions.install"
@@ -25,7 +24,7 @@ def _build_extensions(python: Path) -> None:
     readable = virtual_environment(environment).folders
     path = os.pathsep.join([str(python.parent), os.defpath])
     built = subprocess.run(
-        Sandbox().command([str(python), "-m", BUILDER], readable, folder),
+        Sandbox().command([str(python), "-m", BUILDER], readable, Limits().output, folder),
         # Debugging symbols would double the time.
         env={**FIXED_ENVIRONMENT, "PATH": path, "HOME": "/tmp", "CFLAGS": "-g0", "MAX_JOBS": "2"},
         stdout=subprocess.PIPE,
@@ -52,13 +51,13 @@ RECIPE = Recipe(
 @contextlib.contextmanager
 def with_torch(runtime: Runtime, environment: Runtime) -> Iterator[Runtime]:
     """The runtime's `onnxruntime`, on the environment's torch and with its extensions."""
-    with tempfile.TemporaryDirectory(prefix="overlay-", dir=runtimes_folder()) as name:
-        layer = Path(name)
-        layer.chmod(0o755)
+
+    def add_extensions(layer: Path) -> None:
         package = layer / "onnxruntime"
-        shutil.copytree(package_folder(runtime), package, copy_function=link_or_copy)
         (package / EXTENSIONS).mkdir(parents=True, exist_ok=True)
         for extension in (package_folder(environment) / EXTENSIONS).glob("*.so"):
             (package / EXTENSIONS / extension.name).unlink(missing_ok=True)
             link_or_copy(str(extension), str(package / EXTENSIONS / extension.name))
+
+    with edited_copy(runtime, add_extensions) as layer:
         yield Runtime(runtime.info, environment.interpreter.with_layer(layer), runtime.spec)

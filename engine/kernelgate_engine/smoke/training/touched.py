@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from kernelgate_engine.smoke.change import PROVIDERS_THAT_RUN
 from kernelgate_engine.smoke.records import Check
 from kernelgate_engine.smoke.suite import Trial
 from kernelgate_engine.smoke.training.probing import Side
@@ -15,7 +16,7 @@ def gradient_kernels(trial: Trial) -> list[str]:
     """Only a wheel that was built from the change holds them."""
     if trial.change is None or not trial.head.info.is_built:
         return []
-    on_cpu = (kernel for kernel in trial.change.touched_kernels if kernel.provider == "CPUExecutionProvider")
+    on_cpu = (kernel for kernel in trial.change.touched_kernels if kernel.provider in PROVIDERS_THAT_RUN)
     return sorted({kernel.op for kernel in on_cpu if GRADIENT.fullmatch(kernel.op)})
 
 

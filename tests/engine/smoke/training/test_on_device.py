@@ -154,3 +154,17 @@ def test_a_runtime_without_training_cannot_be_tested():
 def test_a_pattern_that_matches_nothing_is_refused():
     with pytest.raises(KernelgateError, match="no training check matches nonsense"):
         run_suite(SUITE, Sandbox(), spec=ORT_RELEASE, only=["nonsense"])
+
+
+def test_a_built_wheel_does_not_pass_a_gpu_kernel(base):
+    rows = table(row("ReluGrad", 1, domain="kMSDomain", provider="kCudaExecutionProvider"))
+    files = {**FRAMEWORK, TABLE: rows, GRADIENT_KERNELS: KERNEL.format("ReluGrad").replace("kCpu", "kCuda")}
+    old = base.with_files({path: text.encode() for path, text in files.items()})
+    wheel = release_wheel("1.19.2", "onnxruntime-training-cpu")
+    report = checked(old, appended(old, GRADIENT_KERNELS, "// Edited."), FIRST, head_wheel=wheel)
+    assert report.verdict == "incomplete"
+    assert [(name, subject) for name, subject, _ in problems(report)] == [("native-code", "CUDA")]
+
+
+def test_a_file_with_wildcards_in_its_name_is_laid_over_like_any_other(base):
+    assert checked(base, base.with_files({f"{ORT}api/a**b.py": b""}), FIRST).verdict == "pass"

@@ -47,3 +47,9 @@ def test_a_wrong_value_is_named(actual, message):
 def test_a_property_must_keep_its_type():
     with pytest.raises(expect.Wrong, match=r"it is 3\.0, not 3"):
         expect.equal("it", 3.0, 3)
+
+
+@pytest.mark.parametrize("expected", [np.nan, np.inf])
+def test_an_expected_value_that_is_not_finite_excuses_nothing(expected):
+    with pytest.raises(expect.Wrong):
+        expect.close("the gradient", [1.0, 2.0], [expected, 5.0])

@@ -28,7 +28,7 @@ def close(what: str, actual: Any, expected: Any, tolerance: float = TOLERANCE) -
     actual, expected = np.asarray(actual, np.float64), np.asarray(expected, np.float64)
     true(actual.shape == expected.shape, f"{what} has the shape {actual.shape}, not {expected.shape}")
     errors = np.nan_to_num(np.abs(actual - expected), nan=np.inf)
-    if errors.max() > tolerance * np.abs(expected).max():
+    if errors.max() > tolerance * np.abs(expected[np.isfinite(expected)]).max(initial=0):
         worst = int(errors.argmax())
         where = f" at index {worst}" if expected.size > 1 else ""
         raise Wrong(f"{what} is {actual.flat[worst]:.9g}{where}, not {expected.flat[worst]:.9g}")

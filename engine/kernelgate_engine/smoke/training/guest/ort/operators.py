@@ -138,10 +138,11 @@ def _unlisted_agrees(bench: Bench, op: str) -> None:
     for domain, operands in product(("", CONTRIB), ("positive", "positive, b", "positive, a, b")):
         case = f"y = {domain}{op}({operands})"
         try:
-            _output(case, _operands(case))
+            is_defined = np.isfinite(_output(case, _operands(case))).all()
         except Exception:
             continue
-        return _agrees(bench, case)
+        if is_defined:
+            return _agrees(bench, case)
     raise NotApplicable("no graph can be generated for it")
 
 
