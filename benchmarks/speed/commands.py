@@ -37,16 +37,12 @@ def today(folder):
     kernelgate(cache, "lint", *repo, "--rev", TODAY)
     edits = [[(_KERNEL_FILE, _unseen(text.replace(b'"Tind"', b'"Tin"')))] for _ in range(RUNS)]
     yield Timing("today", "`check`, one file with a fault", _checks(scratch, cache, TODAY, edits), 1, 0.5)
-    edits = [
-        [(_KERNEL_HEADER, b"#define A%d\n%b" % (n, scratch.read(TODAY, _KERNEL_HEADER)))] for n in range(RUNS)
-    ]
-    yield Timing(
-        "today",
-        "`check`, a macro added to every kernel's header",
-        _checks(scratch, cache, TODAY, edits),
-        3,
-        2,
-    )
+    header = scratch.read(TODAY, _KERNEL_HEADER)
+    # No two are alike, so each is read afresh.
+    for added, line in (("a macro", b"#define A%d\n"), ("an `#include`", b'#include "new%d.h"\n')):
+        edits = [[(_KERNEL_HEADER, line % number + header)] for number in range(RUNS)]
+        work = f"`check`, {added} added to every kernel's header"
+        yield Timing("today", work, _checks(scratch, cache, TODAY, edits), 3, 2)
 
     cold = [("check", *repo, "--base", f"{commit}^", "--head", commit) for commit in changes[:RUNS]]
     yield Timing("today", "`check`, empty cache", [_cold(folder, *each) for each in cold], 5, 3)
@@ -107,6 +103,9 @@ def scaled(folder):
             by_gcc = _preprocess_each(scratch.folder)
             yield Timing(name, "`gcc -E` on each file that registers, on all cores", [by_gcc])
             yield f"a cold manifest is {by_gcc / medians[0]:.1f} times as fast as gcc -E (at least 10)"
+            for header in generated.STANDARD_HEADERS:
+                (scratch.folder / "onnxruntime" / header).touch()
+            yield Timing(name, "the same, with empty standard headers", [_preprocess_each(scratch.folder)])
     yield f"ten times the tree takes {medians[1] / medians[0]:.1f} times as long"
 
 

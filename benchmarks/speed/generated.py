@@ -6,9 +6,52 @@ import onnx.defs
 
 from kernelgate_cli.demo.sample import sample_base
 
-# Today: 4,800 source files with 44 MB, of which 600 register 4,300 kernels and include some 250 headers each.
+# Today: 4,800 source files with 44 MB, of which 600 register 4,300 kernels. The median of those reaches
+# 114 of the tree's headers, with 1.5 MB, and nine in ten reach each of these of the standard library.
+STANDARD_HEADERS = [
+    "algorithm",
+    "array",
+    "atomic",
+    "cassert",
+    "cctype",
+    "chrono",
+    "climits",
+    "cmath",
+    "codecvt",
+    "cstdarg",
+    "cstddef",
+    "cstdint",
+    "cstring",
+    "ctime",
+    "exception",
+    "filesystem",
+    "functional",
+    "iosfwd",
+    "iostream",
+    "iterator",
+    "limits",
+    "locale",
+    "map",
+    "memory",
+    "mutex",
+    "numeric",
+    "optional",
+    "ostream",
+    "set",
+    "sstream",
+    "stdexcept",
+    "string",
+    "string_view",
+    "tuple",
+    "type_traits",
+    "unordered_map",
+    "unordered_set",
+    "utility",
+    "variant",
+    "vector",
+]
 PROVIDERS, FILES_FOR_EACH, HEADERS, OTHER_FILES = 12, 50, 2000, 2200
-_COMMON_HEADERS = 200
+_COMMON_HEADERS = 70
 _TYPES = ("float", "double", "MLFloat16")
 _FUNCTION = """// Computes step {0}; the {{braces}} and "quotes" here are not code.
 inline int Step{0}(const float* input, float* output, int count) {{
@@ -33,7 +76,9 @@ def files(scale):
         is_common = number < _COMMON_HEADERS
         below = [n for n in (2 * number + 1, 2 * number + 2) if n < _COMMON_HEADERS]
         includes = "".join(map(_include, below if is_common else (0, number * 3 // 4)))
-        text = f"#pragma once\n{includes}#define LIMIT_{number} {number}\n{_functions(chance, 7000)}"
+        includes += "".join(f"#include <{name}>\n" for name in STANDARD_HEADERS[number : number + 1])
+        functions = _functions(chance, 17000 if is_common else 7000)
+        text = f"#pragma once\n{includes}#define LIMIT_{number} {number}\n{functions}"
         yield f"onnxruntime/core/common/header{number}.h", text.encode()
     for number in range(OTHER_FILES * scale):
         text = _include(chance.randrange(HEADERS * scale)) + _functions(chance, 10000)
