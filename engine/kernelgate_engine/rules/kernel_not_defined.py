@@ -4,27 +4,36 @@ from collections.abc import Iterator
 from kernelgate_engine.changes import identity
 from kernelgate_engine.manifest.records import Kernel, Place, UndefinedRow
 from kernelgate_engine.report.records import Finding
-from kernelgate_engine.report.wording import kernel_name, listed, quoted
+from kernelgate_engine.report.wording import kernel_name, listed, provider_name, quoted
 from kernelgate_engine.rules.framework import Rule, Scope
 from kernelgate_engine.rules.framework.mismatches import difference
+from kernelgate_engine.rules.framework.summaries import summarised
 from kernelgate_engine.snapshot import Operator
 
 _FLAG = re.compile(r"\b(?!defined\b)[A-Za-z_]\w*")
 
 
 def find(scope: Scope) -> Iterator[Finding]:
-    for operator in scope.operators():
-        for row in operator.undefined:
-            if not scope.snapshot.may_hide(row.provider, row.op):
-                build = "the provider" if row.listing.active else f"a build with `{row.listing.condition}`"
-                yield rule.about(
-                    row,
-                    f"The table lists {kernel_name(row)}, which nothing defines, so {build} fails to link. "
-                    f"{_fix(row, operator)}",
-                )
-        for kernel in operator.registered:
-            if not scope.snapshot.may_hide(kernel.provider, kernel.op):
-                yield from _narrower_than_its_row(kernel, operator)
+    snapshot = scope.snapshot
+    yield from summarised(
+        _undefined(row, operator)
+        for operator in scope.operators()
+        for row in operator.undefined
+        if not snapshot.may_hide(row.provider, row.op)
+    )
+    for kernel in scope.kernels():
+        if not snapshot.may_hide(kernel.provider, kernel.op):
+            yield from _narrower_than_its_row(kernel, snapshot.operator(kernel.op))
+
+
+def _undefined(row: UndefinedRow, operator: Operator) -> tuple[Finding, str]:
+    build = "the provider" if row.listing.active else f"a build with `{row.listing.condition}`"
+    message = f"The table lists {kernel_name(row)}, which nothing defines, so {build} fails to link."
+    summary = (
+        f"The tables of {provider_name(row.provider)} list kernels of these operators that nothing defines, "
+        "so it fails to link. Define them, or remove their rows."
+    )
+    return rule.about(row, f"{message} {_fix(row, operator)}"), summary
 
 
 def _fix(row: UndefinedRow, operator: Operator) -> str:

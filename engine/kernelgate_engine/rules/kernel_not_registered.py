@@ -1,10 +1,12 @@
 from collections.abc import Iterator
 
+from kernelgate_engine.changes import identity
 from kernelgate_engine.manifest.records import Kernel
 from kernelgate_engine.report.records import Finding
-from kernelgate_engine.report.wording import kernel_name
+from kernelgate_engine.report.wording import kernel_name, provider_name
 from kernelgate_engine.rules.framework import Comparison, Rule, Scope
 from kernelgate_engine.rules.framework.mismatches import difference
+from kernelgate_engine.rules.framework.summaries import summarised
 from kernelgate_engine.rules.framework.tables import Tables
 from kernelgate_engine.rules.framework.uncalled import newly_uncalled
 from kernelgate_engine.snapshot import Operator
@@ -12,10 +14,24 @@ from kernelgate_engine.snapshot import Operator
 
 def find(scope: Scope) -> Iterator[Finding]:
     tables = Tables(scope.snapshot)
+    dropped = []
     for operator in scope.operators():
         for kernel in operator.unlisted:
-            if not scope.snapshot.may_hide(kernel.provider, kernel.op):
-                yield _finding(kernel, operator, tables)
+            if scope.snapshot.may_hide(kernel.provider, kernel.op):
+                continue
+            finding = _finding(kernel, operator, tables)
+            if scope.other and identity(kernel) in map(identity, scope.other.operator(kernel.op).registered):
+                dropped.append((finding, _summary(kernel)))
+            else:
+                yield finding
+    yield from summarised(dropped)
+
+
+def _summary(kernel: Kernel) -> str:
+    return (
+        f"Kernels of these operators are still defined for {provider_name(kernel.provider)}, but have lost "
+        "their rows, so they never run. Restore the rows, or remove the definitions."
+    )
 
 
 def _finding(kernel: Kernel, operator: Operator, tables: Tables) -> Finding:

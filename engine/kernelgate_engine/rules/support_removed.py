@@ -14,13 +14,12 @@ from kernelgate_engine.rules.framework.matching import (
     schema_doubt,
     takes_a_valid_node,
 )
-from kernelgate_engine.rules.framework.summaries import summarised
+from kernelgate_engine.rules.framework.summaries import span_many_operators, summarised
 from kernelgate_engine.rules.framework.uncalled import newly_uncalled
 from kernelgate_engine.schemas.records import Schema
 
 Losses = list[tuple[Schema, Loss]]
 
-_MOST_OPERATORS_SINGLY = 8
 _ADVICE = (
     "Such models fall back to another provider, or fail to load. "
     "Keep a kernel for them, unless the loss is meant."
@@ -43,10 +42,7 @@ def compare(comparison: Comparison) -> Iterator[Finding | Unread]:
                 findings += _judge(comparison, change, old)
     yield from summarised(
         findings,
-        lambda alike: (
-            alike[0].provider not in comparison.head.providers
-            or len({each.op for each in alike}) > _MOST_OPERATORS_SINGLY
-        ),
+        lambda alike: alike[0].provider not in comparison.head.providers or span_many_operators(alike),
     )
     yield from _no_longer_valid(comparison)
 

@@ -182,3 +182,17 @@ def test_a_type_that_the_runtimes_own_schema_drops_is_lost():
 def test_a_schema_may_drop_a_type_that_no_kernel_names(types):
     blur = kernel("Blur", 1, domain="kOwn", T=types)
     assert found(RULE, check(with_own_schema(blur), with_own_schema(blur, types="float"))) == []
+
+
+@pytest.mark.parametrize(
+    ("what_is_left", "rule"),
+    [
+        (lambda each: Registration("", each.rows), "kernel-not-defined"),
+        (lambda each: Registration(each.definition, ()), "kernel-not-registered"),
+    ],
+)
+def test_what_a_large_removal_leaves_behind_is_one_summary_too(what_is_left, rule):
+    kept, removed = kernel("Tanh", 13), [kernel(op, 13) for op in UNARY]
+    groups = grouped(check([kept, *removed], [kept, *map(what_is_left, removed)]).findings)
+    assert {group.rule: len(group.findings) for group in groups} == dict.fromkeys((RULE, rule), len(UNARY))
+    assert [group.snippet for group in groups] == ["", ""]

@@ -71,7 +71,9 @@ def _as_one(findings: list[Finding], old: Finding | None) -> Finding:
         return findings[0]
     known = set(old.parts if old else ())
     first, *rest = sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), known.issuperset(f.parts)))
-    others = dict.fromkeys(each.message.partition(". ")[0] for each in rest if each.parts != first.parts)
+    others = dict.fromkeys(
+        each.message.partition(". ")[0].removesuffix(".") for each in rest if each.parts != first.parts
+    )
     return replace(
         first,
         message=first.message + "".join(f" Also, {each}." for each in list(others)[:_MOST_FAULTS]),
