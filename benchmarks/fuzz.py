@@ -1,16 +1,22 @@
-"""Fuzzes the reader of C++: `python -m benchmarks.fuzz [CORPUS] [libFuzzer's options]`. Needs atheris.
+"""Fuzzes the reader of C++: `python -m benchmarks.fuzz scanner|reader [CORPUS] [libFuzzer's options]`.
 
-Any file must give a manifest, whatever of it is unread. An exception or a hang is a fault.
+It needs atheris. Any file must give a result, whatever of it is unread. An exception or a hang is a fault.
 """
 
 import sys
 import tempfile
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(include=["kernelgate_engine"]):
+    from kernelgate_engine.cpp.code import prepare, readable
+    from kernelgate_engine.cpp.limits import Abandoned
+    from kernelgate_engine.cpp.outline import Outline
+    from kernelgate_engine.cpp.scanner import SourceFile
+    from kernelgate_engine.source.tree import as_text
     from tests.support.runtime_tree import KERNELS, manifest_of
 
 # The mark at the start has the file read, whatever else it holds.
@@ -28,7 +34,27 @@ def read(data: bytes) -> None:
     manifest_of({KERNELS: PREFIX + data})
 
 
+def scan(data: bytes) -> None:
+    text = as_text(data)
+    file = SourceFile(KERNELS, text, 1)
+    if file.fault:
+        return
+    outline = Outline(file)
+    for start, end in file.pieces(0, len(text)):
+        readable(prepare(text[start:end], file.mark_of(start)))
+    for at, word in file.words_with("K"):
+        assert text.startswith(word, at)
+        assert file.line_of(at) == text.count("\n", 0, at) + 1
+        scope = outline.scope_at(at)
+        assert scope.start <= at
+        assert all(isinstance(name, str) for name in (scope.owner or scope).path)
+        if file.is_live(at) and (opening := text.find("(", at)) >= 0:
+            with suppress(Abandoned):
+                assert text[file.group_end(opening) - 1] == ")"
+
+
 def main() -> None:
+    target, longest = {"scanner": (scan, 300), "reader": (read, 2000)}[sys.argv.pop(1)]
     with tempfile.TemporaryDirectory() as folder:
         seeds = Path(folder, "seeds")
         seeds.mkdir()
@@ -36,7 +62,9 @@ def main() -> None:
             (seeds / file.name).write_bytes(file.read_bytes())
         dictionary = Path(folder, "words")
         dictionary.write_text("".join(f'"{_escaped(word)}"\n' for word in WORDS))
-        atheris.Setup([*sys.argv, str(seeds), f"-dict={dictionary}", "-max_len=2000", "-timeout=30"], read)
+        atheris.Setup(
+            [*sys.argv, str(seeds), f"-dict={dictionary}", f"-max_len={longest}", "-timeout=30"], target
+        )
         atheris.Fuzz()
 
 

@@ -8,48 +8,13 @@ from kernelgate_cli.demo.sample import sample_base
 
 # Today: 4,800 source files with 44 MB, of which 600 register 4,300 kernels. The median of those reaches
 # 114 of the tree's headers, with 1.5 MB, and nine in ten reach each of these of the standard library.
-STANDARD_HEADERS = [
-    "algorithm",
-    "array",
-    "atomic",
-    "cassert",
-    "cctype",
-    "chrono",
-    "climits",
-    "cmath",
-    "codecvt",
-    "cstdarg",
-    "cstddef",
-    "cstdint",
-    "cstring",
-    "ctime",
-    "exception",
-    "filesystem",
-    "functional",
-    "iosfwd",
-    "iostream",
-    "iterator",
-    "limits",
-    "locale",
-    "map",
-    "memory",
-    "mutex",
-    "numeric",
-    "optional",
-    "ostream",
-    "set",
-    "sstream",
-    "stdexcept",
-    "string",
-    "string_view",
-    "tuple",
-    "type_traits",
-    "unordered_map",
-    "unordered_set",
-    "utility",
-    "variant",
-    "vector",
-]
+STANDARD_HEADERS = (
+    *("algorithm", "array", "atomic", "cassert", "cctype", "chrono", "climits", "cmath", "codecvt"),
+    *("cstdarg", "cstddef", "cstdint", "cstring", "ctime", "exception", "filesystem", "functional"),
+    *("iosfwd", "iostream", "iterator", "limits", "locale", "map", "memory", "mutex", "numeric"),
+    *("optional", "ostream", "set", "sstream", "stdexcept", "string", "string_view", "tuple"),
+    *("type_traits", "unordered_map", "unordered_set", "utility", "variant", "vector"),
+)
 PROVIDERS, FILES_FOR_EACH, HEADERS, OTHER_FILES = 12, 50, 2000, 2200
 _COMMON_HEADERS = 70
 _TYPES = ("float", "double", "MLFloat16")

@@ -46,8 +46,7 @@ class Binder:
                 return self.construct(self._interpreter.types.of_code(written_type, frame), value, frame)
             except NotUnderstood:
                 return list(value)
-        # Only what may be changed needs to be a copy.
-        if written_type.endswith(("&", "*")) or "const" in words(written_type)[:2]:
+        if written_type.endswith(("&", "*")):
             return value
         if isinstance(value, list | Struct):
             return type(value)(value)

@@ -50,6 +50,12 @@ def outline_of(program: Program, path: str) -> Outline:
     return program.remember(("outline", path), Outline, program.file(path))
 
 
+def owner_at(view: View, position: int) -> str:
+    """The name of the function, or of the initialised variable, around this point."""
+    owner = outline_of(view.program, view.path).scope_at(position).owner
+    return owner.name if owner else ""
+
+
 def declared_in(program: Program, path: str, name: str) -> list[Declaration]:
     def search() -> list[Declaration]:
         try:

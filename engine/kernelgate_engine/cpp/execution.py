@@ -13,7 +13,7 @@ from kernelgate_engine.cpp.declarations import Declaration
 from kernelgate_engine.cpp.frames import Frame
 from kernelgate_engine.cpp.limits import MAX_CALL_DEPTH, NotUnderstood
 from kernelgate_engine.cpp.parser import parse, parse_list
-from kernelgate_engine.cpp.statements import declared, statements
+from kernelgate_engine.cpp.statements import declared, simple_statements, statements
 from kernelgate_engine.cpp.values import Native, Struct, Unknown, Value, from_caller
 from kernelgate_engine.cpp.view import View
 
@@ -121,11 +121,11 @@ class Executor:
 
     def run(self, code: str, frame: Frame) -> Exit | None:
         for statement in statements(code):
-            if ended := self._execute(statement, frame):
+            if ended := self.execute(statement, frame):
                 return ended
         return None
 
-    def _execute(self, statement: syntax.Statement, frame: Frame) -> Exit | None:
+    def execute(self, statement: syntax.Statement, frame: Frame) -> Exit | None:
         frame.view.program.budget.spend(1 + (len(statement.text) >> 9))
         match statement:
             case syntax.Simple(code):
@@ -140,11 +140,14 @@ class Executor:
                 frame.result_is_open |= inner.result_is_open
                 return ended
             case syntax.If(_, test, when_true, when_false):
+                *first, test = simple_statements(test)
+                for code in first:
+                    self._simple(code, frame)
                 taken = self._test(test, frame)
                 if isinstance(taken, Unknown):
                     self._perhaps([when_true, *filter(None, [when_false])], taken, frame)
                 elif branch := when_true if taken else when_false:
-                    return self._execute(branch, frame)
+                    return self.execute(branch, frame)
             case syntax.ForEach():
                 return self._for_each(statement, frame)
             case syntax.Loop():
@@ -193,7 +196,7 @@ class Executor:
             parts = list(item.values()) if isinstance(item, Struct) else item
             values = parts if binding and isinstance(parts, list) else [item] * len(names)
             frame.variables.update(zip(names, values, strict=False))
-            if (ended := self._execute(loop.body, frame)) and ended.keyword != "continue":
+            if (ended := self.execute(loop.body, frame)) and ended.keyword != "continue":
                 return ended if ended.keyword == "return" else None
         return None
 
@@ -201,7 +204,7 @@ class Executor:
         self._simple(loop.start, frame)
         goes_on = self._test(loop.test, frame) if loop.tests_first else True
         while goes_on is True:
-            if (ended := self._execute(loop.body, frame)) and ended.keyword != "continue":
+            if (ended := self.execute(loop.body, frame)) and ended.keyword != "continue":
                 return ended if ended.keyword == "return" else None
             self._simple(loop.step, frame)
             goes_on = self._test(loop.test, frame)
@@ -213,7 +216,7 @@ class Executor:
     def _perhaps(self, branches: list[syntax.Statement], why: Unknown, frame: Frame) -> None:
         """Runs what may or may not run, for what it registers. What it changes is no longer known."""
         for branch in branches:
-            ended = self._execute(branch, frame)
+            ended = self.execute(branch, frame)
             frame.result_is_open |= ended is not None and ended.keyword == "return"
             self._spoil(branch.text, why, frame)
 

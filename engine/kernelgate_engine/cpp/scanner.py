@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import msgspec
@@ -219,6 +219,15 @@ class SourceFile:
             raise Abandoned("this comment is never closed", self.line_of(found.start("span")))
         if found["fence"] is not None and not span.endswith(f'){found["fence"]}"'):
             raise Abandoned("this raw string is never closed", self.line_of(found.start("span")))
+
+
+def gaps(start: int, end: int, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """What is left of a range without those of the spans, given in order, that start inside it."""
+    for first, last in spans:
+        if start <= first < end:
+            yield start, first
+            start = last
+    yield start, end
 
 
 def _plain(text: str) -> str:

@@ -39,6 +39,10 @@ def construct(name: str, arguments: list[Value]) -> Value:
             return call_method(items, name, [])
         case "remove_if", [Cursor(items, first), Cursor(_, last), test] if callable(test):
             return _remove_if(items, first, last, [test([item]) for item in items[first:last]])
+        case "for_each", [Cursor(items, first), Cursor(_, last), action] if callable(action):
+            return [action([item]) for item in items[first:last]]
+        case "call_once", [_, action, *given] if callable(action):
+            return action(given)
         case "optional", []:
             return None
         case "string", []:
@@ -94,6 +98,9 @@ def _list_method(items: list[Value], method: str, arguments: list[Value]) -> Val
             items[at:at] = item if isinstance(item, Braced) else [item]
         case "erase", [Cursor(_, first), Cursor(_, last)]:
             del items[first:last]
+        case "erase", [Cursor(_, at)] if 0 <= at < len(items):
+            del items[at]
+            return Cursor(items, at)
         case "pop_back", [] if items:
             items.pop()
         case "clear", []:

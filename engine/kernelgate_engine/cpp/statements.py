@@ -31,6 +31,17 @@ def statements(code: str) -> Iterator[syntax.Statement]:
         yield statement
 
 
+def simple_statements(header: str) -> list[str]:
+    """The parts between the semicolons of an `if` or `for`."""
+    parts = []
+    position = 0
+    while position <= len(header):
+        end = _simple_end(header, position)
+        parts.append(header[position:end].strip())
+        position = end + 1
+    return parts
+
+
 @lru_cache(maxsize=4096)
 def declared(code: str) -> tuple[syntax.Variable, ...]:
     """The variables that this declares, as in `int a = 1, b`. Empty if it is no declaration."""
@@ -91,8 +102,8 @@ def _statement(code: str, position: int) -> tuple[syntax.Statement, int]:
 def _repetition(keyword: str, text: str, header: str, body: syntax.Statement) -> syntax.Statement:
     if keyword == "while":
         return syntax.Loop(text, "", header, "", body)
-    if keyword == "for" and header.count(";") == 2:
-        start, test, step = (part.strip() for part in header.split(";"))
+    if keyword == "for" and len(parts := simple_statements(header)) == 3:
+        start, test, step = parts
         return syntax.Loop(text, start, test or "true", step, body)
     if keyword == "for" and (colon := _RANGE_COLON.search(header)):
         return syntax.ForEach(text, header[: colon.start()].strip(), header[colon.end() :], body)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from operator import attrgetter
 
 from kernelgate_engine.cpp import conditions
@@ -14,7 +13,7 @@ from kernelgate_engine.cpp.conditions import Term, negation
 from kernelgate_engine.cpp.expander import Expander, Macro
 from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.program import Program, macro_of, shared_folders
-from kernelgate_engine.cpp.scanner import Definition, SourceFile
+from kernelgate_engine.cpp.scanner import Definition, SourceFile, gaps
 
 Assumptions = frozenset[str]
 """Conditions taken as true against the flags, to read code that this build leaves out."""
@@ -99,9 +98,7 @@ class View:
 
     def code(self, start: int, end: int) -> str:
         """With its macros replaced, and without the rows of tables."""
-        omitted = (span for span in self.file.tables if start < span[0] < end)
-        edges = [start, *chain.from_iterable(omitted), end]
-        kept = (self.prepared(first, last) for first, last in zip(edges[::2], edges[1::2], strict=True))
+        kept = (self.prepared(*gap) for gap in gaps(start, end, self.file.tables))
         return self.expand("".join(kept), end)
 
     def _index_macros(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.program import Program
+from kernelgate_engine.cpp.scanner import gaps
 from kernelgate_engine.cpp.sites import SiteFinder
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest import directml, macros
@@ -13,6 +14,7 @@ from kernelgate_engine.manifest.functions import FunctionReader
 from kernelgate_engine.manifest.hash_references import hash_references
 from kernelgate_engine.manifest.parts import FileParts
 from kernelgate_engine.manifest.records import Unread
+from kernelgate_engine.manifest.registry import Registry
 
 _TAKES_A_BUILDER = re.compile(r"\b([A-Z][A-Z0-9_]+)\s*\([^;(){}]*,[\s(*\w:]*$")
 _LONGEST_LEAD = 400
@@ -22,14 +24,15 @@ _LIKE_A_REGISTRATION = re.compile(r"(?=[A-Z0-9_]+$)(?!.*CLASS_NAME).*(?:REGISTER
 
 
 def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FileParts | None]:
-    functions = FunctionReader()
+    registry = Registry()
+    functions, interpreter = FunctionReader(registry), registry.interpreter
 
     def read(view: View) -> FileParts | None:
         parts = FileParts()
         covered = []
         for site in finder.sites(view):
             try:
-                is_row = macros.read_site(site, functions.interpreter, parts)
+                is_row = macros.read_site(site, interpreter, parts)
             except NotUnderstood as fault:
                 parts.unread.append(Unread(site.place.path, site.place.line, str(fault)))
                 is_row = False
@@ -39,7 +42,7 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
                     view.file.tables.append((site.start, site.end))
         parts.unread += _unexplained(view, covered)
         if directml.ROW_TYPE in view.file.text:
-            directml.read_table(view, functions.interpreter, parts)
+            directml.read_table(view, interpreter, parts)
             view.file.tables.sort()
         if "egistry" in view.file.text and not view.path.startswith(program.profile.run_time_registrars):
             functions.read(view, parts)
@@ -56,8 +59,7 @@ def _unexplained(view: View, covered: list[tuple[int, int]]) -> list[Unread]:
     """Uses of a macro that is defined nowhere, and that by its name or arguments registers a kernel."""
     file = view.file
     suspects: set[tuple[int, str]] = set()
-    edges = [0, *(edge for span in covered for edge in span), len(file.text)]
-    for start, end in zip(edges[::2], edges[1::2], strict=True):
+    for start, end in gaps(0, len(file.text), covered):
         if end - start < _SHORTEST_USE:
             continue
         named = file.words_with("KERNEL", start, end)

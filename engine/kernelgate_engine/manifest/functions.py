@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,20 +11,17 @@ from kernelgate_engine.cpp.code import words
 from kernelgate_engine.cpp.conditions import condition_of, conjunction, is_never
 from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.execution import parts_of_function
-from kernelgate_engine.cpp.frames import Frame, Invocation
+from kernelgate_engine.cpp.frames import Frame
 from kernelgate_engine.cpp.outline import Scope, head_before
 from kernelgate_engine.cpp.parser import parse_list
 from kernelgate_engine.cpp.statements import declared
-from kernelgate_engine.cpp.values import Native, Struct, Unknown, Value, from_caller
+from kernelgate_engine.cpp.values import Struct, Unknown, Value, from_caller
 from kernelgate_engine.cpp.view import View
-from kernelgate_engine.manifest import directml
 from kernelgate_engine.manifest.builder import Builder
-from kernelgate_engine.manifest.macros import SEED
 from kernelgate_engine.manifest.parts import Call, FileParts
 from kernelgate_engine.manifest.records import Kernel, Place, Unread
-from kernelgate_engine.manifest.vocabulary import KernelInterpreter
+from kernelgate_engine.manifest.registry import REGISTERS, ListedClass, Registry
 
-_REGISTERS = re.compile(r"(?:Register|AddKernel|RegisterOperatorKernel)\s*\(")
 _OF_A_ROW = re.compile(
     r"\w+\s*\(\s*(?:std::move\(\s*\w+(?:\(\))?\s*\)|\w+(?:\[\w+\])?\(\)|\w+\.kernel_def\b)"
 )
@@ -37,29 +33,9 @@ _CALL = re.compile(r"\s*(?:<[^;(){}]*>\s*)?\(")
 _REGISTRY = re.compile(r"[Rr]egistry")
 
 
-class _Success(Native):
-    """The status of a registration, so that the code that handles a failure is not run."""
-
-    def call(self, method: str, arguments: list[Value]) -> Value:
-        return True if method == "IsOK" else Unknown("a status")
-
-
-class _Row(NamedTuple):
-    """`BuildKernelCreateInfo<...>()`, which is read as a table's row."""
-
-    class_name: str
-
-
-def _row(call: Invocation) -> Value:
-    return _Row(words("".join(call.name.arguments or ("void",)))[-1])
-
-
 class FunctionReader:
-    def __init__(self) -> None:
-        self._registered: list[Value] = []
-        registering = dict.fromkeys(("Register", "AddKernel"), self._register)
-        methods = {**registering, "RegisterOperatorKernel": self._register_described}
-        self.interpreter = KernelInterpreter(methods, {SEED: _row})
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
 
     def read(self, view: View, parts: FileParts) -> None:
         file = view.file
@@ -82,7 +58,7 @@ class FunctionReader:
         text = view.file.text
         if _WITH_A_LITERAL.match(text, at):
             return True
-        if not _REGISTERS.match(text, at) or not _REGISTRY.search(text, max(at - 48, 0), at):
+        if not REGISTERS.match(text, at) or not _REGISTRY.search(text, max(at - 48, 0), at):
             return False
         has_rows = any(each.rows for each in parts.operators.values())
         return not (has_rows and _OF_A_ROW.match(text, at)) or bool(
@@ -114,11 +90,11 @@ class FunctionReader:
         return {function: at for function, at in functions.items() if function not in called}
 
     def _read_function(self, view: View, function: Scope, place: Place, parts: FileParts) -> None:
-        rows: set[_Row] = set()
+        rows: set[ListedClass] = set()
         built: list[tuple[Kernel, bool, str]] = []
         by_default: list[Kernel] | None = None
         for condition, active, registered in self._runs(view, function):
-            for row in {each for each in registered if isinstance(each, _Row)} - rows:
+            for row in {each for each in registered if isinstance(each, ListedClass)} - rows:
                 rows.add(row)
                 if not active:
                     _put_behind(condition, row.class_name, parts)
@@ -148,7 +124,7 @@ class FunctionReader:
             )
         for start, end in file.pieces(function.start, function.end):
             inside = file.terms_at(start)
-            registers = _REGISTERS.search(file.text, start, end) and not is_never(inside)
+            registers = REGISTERS.search(file.text, start, end) and not is_never(inside)
             if registers and (other := assumed.assuming(inside)) is not assumed:
                 yield condition_of(inside), False, self._run(other, function, "")
 
@@ -158,17 +134,7 @@ class FunctionReader:
             each.name == option if each.type.endswith("bool") else from_caller(each.name)
             for each in _parameters(view, function)
         ]
-        self._registered = []
-        self.interpreter.executor.call(parameters, body, Frame(view, function.start), arguments)
-        return self._registered
-
-    def _register(self, call: Invocation) -> Value:
-        self._registered += self.interpreter.each(call.arguments[:1], call.frame)
-        return _Success()
-
-    def _register_described(self, call: Invocation) -> Value:
-        self._registered += map(directml.described, self.interpreter.each(call.arguments[:1], call.frame))
-        return 0
+        return self._registry.filled_by(parameters, body, Frame(view, function.start), arguments)
 
 
 def _signature(view: View, function: Scope) -> tuple[str, str]:
@@ -206,7 +172,7 @@ def _kernel_of(value: Value, view: View, place: Place, parts: FileParts) -> Kern
         if kernel.from_caller:
             return None  # It is read where it is called.
         unread = Unread(place.path, place.line, kernel.reason, builder.named("provider"), builder.named("op"))
-    elif isinstance(builder, _Row) or (isinstance(builder, Unknown) and builder.from_caller):
+    elif isinstance(builder, ListedClass) or (isinstance(builder, Unknown) and builder.from_caller):
         return None
     else:
         reason = builder.reason if isinstance(builder, Unknown) else "what it registers is not understood"

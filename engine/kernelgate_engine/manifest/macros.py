@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from kernelgate_engine.cpp.code import group_end, unmarked, words
-from kernelgate_engine.cpp.declarations import outline_of
+from kernelgate_engine.cpp.declarations import owner_at
 from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.sites import Site
 from kernelgate_engine.cpp.values import Unknown, Value
@@ -65,11 +65,6 @@ def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> b
     if site.name != SEED and code.partition("(")[0].rstrip() == site.name and text[site.end - 1] == ")":
         raise NotUnderstood(f"the macro `{site.name}` is not defined here")
     return listed
-
-
-def owner_at(view: View, position: int) -> str:
-    owner = outline_of(view.program, view.path).scope_at(position).owner
-    return owner.name if owner else ""
 
 
 def _list(site: Site, class_name: str, interpreter: KernelInterpreter, parts: FileParts) -> None:

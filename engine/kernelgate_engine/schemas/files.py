@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from kernelgate_engine.cpp.code import group_end
-from kernelgate_engine.cpp.declarations import extent, outline_of
+from kernelgate_engine.cpp.declarations import extent, owner_at
 from kernelgate_engine.cpp.limits import NotUnderstood
 from kernelgate_engine.cpp.outline import head_before
 from kernelgate_engine.cpp.program import Program
@@ -47,7 +47,7 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FileSc
 
 def _read_site(site: Site, sites: list[Site], interpreter: SchemaInterpreter, found: FileSchemas) -> None:
     code = _code(site)
-    function = _function_at(site.view, site.position)
+    function = owner_at(site.view, site.position)
     if registered := _REGISTERED.search(code):
         if _SIGNATURE.match(code, registered.end()):
             return
@@ -114,10 +114,5 @@ def _calls(view: View) -> Iterator[Call]:
     file = view.file
     for at, word in file.words_with("Register"):
         is_call = _NO_ARGUMENTS.match(file.text, at + len(word)) and file.is_code(at)
-        if is_call and (caller := _function_at(view, at)):
+        if is_call and (caller := owner_at(view, at)):
             yield Call(word, caller, view.holds(file.terms_at(at)))
-
-
-def _function_at(view: View, position: int) -> str:
-    owner = outline_of(view.program, view.path).scope_at(position).owner
-    return owner.name if owner else ""

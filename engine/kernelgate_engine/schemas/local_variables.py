@@ -9,6 +9,7 @@ from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.frames import Frame
 from kernelgate_engine.cpp.interpreter import Interpreter
 from kernelgate_engine.cpp.limits import NotUnderstood
+from kernelgate_engine.cpp.scanner import gaps
 from kernelgate_engine.cpp.sites import Site
 from kernelgate_engine.cpp.statements import declared, statements
 
@@ -39,9 +40,8 @@ def _statements_before(site: Site, sites: Sequence[Site]) -> Iterator[syntax.Sta
         blocks.append((scope.start + 1, end))
         scope, end = scope.parent, scope.start
     for start, end in reversed(blocks):
-        inside = [each for each in sites if each.file is view.file and start <= each.start < end]
-        edges = [start, *(edge for each in inside for edge in (each.start, each.end)), end]
-        kept = (view.prepared(*span, marked=False) for span in zip(edges[::2], edges[1::2], strict=True))
+        schemas = ((each.start, each.end) for each in sites if each.file is view.file)
+        kept = (view.prepared(*gap, marked=False) for gap in gaps(start, end, schemas))
         # The last statement is cut short: it is the one that holds the site.
         with suppress(NotUnderstood):
             yield from statements(view.expand("".join(kept), end))

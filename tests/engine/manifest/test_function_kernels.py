@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.runtime_tree import manifest_of
 
 FOLDER = "onnxruntime/core/providers/webgpu"
@@ -164,3 +166,52 @@ void RegisterDml(IMLOperatorRegistry* registry) {
         ("Add", 7, 12, ("seq(tensor(float16))", "tensor(float)")),
         ("DFT", 17, 21, ("tensor(float16)",)),
     ]
+
+
+def registering(body):
+    builder = f'KernelDefBuilder().SetName("Abs"){CHAIN}.SinceVersion(since)'
+    factory = f"Info Abs(int since) {{ return {{{builder}.Build()}}; }}"
+    source = f"{factory}\nStatus RegisterAll(KernelRegistry& registry) {{\n{body}\n}}"
+    return manifest_of({f"{FOLDER}/abs.cc": source.replace("ADD", "registry.Register")})
+
+
+@pytest.mark.parametrize(
+    ("body", "versions"),
+    [
+        ("if (auto status = ADD(Abs(6)); !status.IsOK()) return status;", [6]),
+        ("std::call_once(flag, [&] { ADD(Abs(6)); });", [6]),
+        (
+            "std::array all{6, 13}; std::for_each(all.begin(), all.end(), [&](int v) { ADD(Abs(v)); });",
+            [6, 13],
+        ),
+        ("std::vector<int> all{6, 13}; all.erase(all.begin()); for (int v : all) ADD(Abs(v));", [13]),
+        ("auto add = [&](int v) { if (v > 9) ADD(Abs(v)); else ADD(Abs(1)); }; add(13);", [13]),
+        ("ADD(Abs(6)); if (1 > 2) ADD(Abs(7)); return Status::OK(); ADD(Abs(8));", [6]),
+    ],
+)
+def test_the_calls_that_the_source_decides(body, versions):
+    manifest = registering(body)
+    assert ([each.since for each in manifest.kernels], manifest.unread) == (versions, ())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "switch (mode) { case 1: ADD(Abs(6)); }",
+        "auto add = [&] { ADD(Abs(6)); }; vendor::Later(add);",
+        "ADD(Abs(6)), Done();",
+        "again: ADD(Abs(6));",
+        "return HasFeature() ? ADD(Abs(6)) : Status::OK();",
+    ],
+)
+def test_a_call_in_code_that_is_not_evaluated_is_unread(body):
+    [unread] = registering(body).unread
+    assert (unread.line, unread.reason) == (
+        3,
+        "the code around the registration of `Abs(6)` is not evaluated",
+    )
+
+
+def test_a_constant_copy_does_not_follow_its_original():
+    body = "std::vector<int> all{6}; const auto old = all; all.push_back(13); for (int v : old) ADD(Abs(v));"
+    assert [each.since for each in registering(body).kernels] == [6]
