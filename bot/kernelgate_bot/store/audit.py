@@ -1,9 +1,9 @@
-"""Who accepted or triggered what. Neither table is ever pruned."""
+"""Who accepted or triggered what. Neither table is pruned."""
 
 import time
 from collections.abc import Iterable
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 
 from kernelgate_bot.store.database import Database, as_record, is_about, target_values
 from kernelgate_bot.store.records import Acceptance, AuditEntry, Target
@@ -23,6 +23,10 @@ class Acceptances:
         if rows:
             with self._database.write() as connection:
                 connection.execute(self._database.insert(acceptances).on_conflict_do_nothing(), rows)
+
+    def withdraw(self, target: Target) -> bool:
+        """False if there was none."""
+        return bool(self._database.change(delete(acceptances).where(is_about(acceptances, target))))
 
     def of(self, target: Target) -> dict[str, Acceptance]:
         rows = self._database.rows(select(acceptances).where(is_about(acceptances, target)))

@@ -189,6 +189,19 @@ def test_an_acceptance_survives_pushes_and_the_merge_queue_but_covers_nothing_ne
     assert (conclusion(pull), resolved(pull)) == ("failure", [True, False])
 
 
+def test_an_acceptance_for_one_branch_is_not_carried_to_another(service):
+    repo = runtime(service)
+    repo.commit({}, branch="experiment")
+    pull = reviewed(service, repo, unary(Neg="T1"), base="experiment")
+    pull.comment("maintainer", "/kernelgate accept Only an experiment.")
+    service.settle()
+    assert conclusion(pull) == "success"
+    pull.retarget("main")
+    service.settle()
+    assert (conclusion(pull), review_states(pull)) == ("failure", ["DISMISSED", "CHANGES_REQUESTED"])
+    assert service.store.audit.listed(repo.full_name)[0].action == "withdraw acceptances"
+
+
 def queued(service, pull):
     group = pull.enqueue()
     service.settle()

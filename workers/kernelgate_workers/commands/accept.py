@@ -39,8 +39,9 @@ command = Command(
     summary="Accepts what blocks now, on the record.",
     details="""
         It covers the blocking findings, or the incomplete verdict, that the check showed when you wrote.
-        It lasts through later pushes for those findings, and covers no new one. It does not excuse outdated
-        expected files. Your name and reason go into the summary and the audit trail.
+        It lasts through later pushes for those findings, and covers no new one. It ends if the pull request
+        gets another base branch, and does not excuse outdated expected files. Your name and reason go into
+        the summary and the audit trail.
 
         The pull request's author cannot accept, unless they have write access and the policy sets
         `commands.authors-accept`.

@@ -5,10 +5,13 @@ from collections.abc import Mapping
 
 import msgspec
 
-from kernelgate_bot.store.records import Acceptance
+from kernelgate_bot.store import Store
+from kernelgate_bot.store.records import Acceptance, Target
 from kernelgate_engine.cache import digest
 from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.report.records import Finding, Report
+
+_BASE_BRANCH = "base branch"
 
 
 class Accepted(msgspec.Struct, frozen=True):
@@ -41,6 +44,16 @@ def without_accepted(
         else:
             unread.append(place)
     return msgspec.structs.replace(report, findings=tuple(findings), unread=tuple(unread)), tuple(accepted)
+
+
+def acceptances_for(store: Store, target: Target, base_branch: str) -> Mapping[str, Acceptance]:
+    """An author can retarget, and what was accepted for one branch was not accepted for another."""
+    if (former := store.pulls.state(target, _BASE_BRANCH, str)) != base_branch:
+        if former is not None and store.acceptances.withdraw(target):
+            detail = f"the base changed from {former} to {base_branch}"
+            store.audit.record(target, actor="(kernelgate)", action="withdraw acceptances", detail=detail)
+        store.pulls.set_state(target, _BASE_BRANCH, base_branch)
+    return store.acceptances.of(target)
 
 
 def _is_acceptable(finding: Finding) -> bool:

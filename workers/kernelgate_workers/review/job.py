@@ -9,6 +9,7 @@ from kernelgate_workers.mirror import CommitGone, Mirror, open_mirror
 from kernelgate_workers.publish.checks import Check, cancel_pending
 from kernelgate_workers.publish.conversation import Conversation
 from kernelgate_workers.publish.twins import finish_among_twins, twins_of
+from kernelgate_workers.review.acceptance import acceptances_for
 from kernelgate_workers.review.follow_ups import follow_ups
 from kernelgate_workers.review.history import record_manifest, record_review
 from kernelgate_workers.review.judging import Reviewed, judge
@@ -38,7 +39,7 @@ def review_pull(context: Context, wanted: Wanted) -> None:
                 check.start("Reading the kernel registrations")
         tip = _fetch(github, mirror, pull)
         watch.lap("fetch")
-        acceptances = context.store.acceptances.of(context.target)
+        acceptances = acceptances_for(context.store, context.target, pull.base.ref)
         reviewed = judge(mirror, tip, pull.head.sha, context.cache, acceptances)
         watch.lap("review")
         pull = _unmoved(github, pull)
