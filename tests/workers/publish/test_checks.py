@@ -5,7 +5,8 @@ from requests import RequestException
 from kernelgate_bot.store import Store
 from kernelgate_bot.store.records import Target
 from kernelgate_engine.report.annotations import Annotation
-from kernelgate_workers.publish.checks import Check, Result
+from kernelgate_workers.publish.checks import Check
+from kernelgate_workers.publish.result import Result
 from tests.support.installation import client_of
 
 

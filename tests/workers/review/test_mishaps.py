@@ -227,3 +227,18 @@ def test_a_running_check_of_another_deployment_is_left_alone(service):
     run = pull.repo.checks.create(pull.head_sha, theirs, app="kernelgate-staging")
     service.settle()
     assert run["status"] == "in_progress"
+
+
+def test_a_merge_group_that_git_does_not_have_yet_is_waited_for(service):
+    pull = reviewed(service, runtime(service), unary(Neg="T"))
+    git, fetch = pull.repo.git, f"GET /{pull.repo.full_name}.git/"
+    with ExitStack() as gates:
+        with service.github.hold(fetch) as first:
+            second = gates.enter_context(service.github.hold(fetch))
+            group = pull.enqueue()
+            first.wait()
+            git.gone.add(group)
+        second.wait()
+        git.gone.clear()
+    service.settle()
+    assert [run["conclusion"] for run in pull.repo.check_runs(group)] == ["success"]

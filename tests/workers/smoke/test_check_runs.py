@@ -51,6 +51,14 @@ def test_a_required_check_is_answered_on_the_pull_request_and_in_the_merge_queue
     ] * 2
 
 
+def test_a_second_pull_request_of_the_same_commit_cannot_satisfy_a_required_check(service):
+    repo, first = opened(service, NATIVE, REQUIRED)
+    repo.commit({POLICY: None}, branch="lax")
+    repo.open_pull(head=first.head_sha, base="lax")
+    service.settle()
+    assert [run["conclusion"] for run in runs(repo, first.head_sha)] == ["action_required"] * 2
+
+
 def test_the_pull_requests_own_policy_does_not_count(service):
     _, pull = opened(service, {**NATIVE, POLICY: "smoke:\n  graph: false\n"}, REQUIRED)
     assert pull.check(GRAPH)["conclusion"] == "action_required"

@@ -1,7 +1,5 @@
 """Check runs that a retried job neither doubles nor leaves pending."""
 
-from typing import Literal
-
 import msgspec
 
 from kernelgate_bot.store import Store
@@ -12,8 +10,7 @@ from kernelgate_workers.github.api import Body
 from kernelgate_workers.github.client import Client, optional
 from kernelgate_workers.github.records import CheckRun
 from kernelgate_workers.publish.limits import fitted
-
-Conclusion = Literal["success", "failure", "neutral", "skipped", "cancelled", "timed_out", "action_required"]
+from kernelgate_workers.publish.result import Result
 
 MAX_ANNOTATIONS = 250
 
@@ -21,24 +18,6 @@ _ANNOTATIONS_A_REQUEST = 50
 _MAX_ACTIONS = 3
 _MAX_TITLE_BYTES = 255
 _MAX_MESSAGE_BYTES = 8_000
-
-
-class Action(msgspec.Struct, frozen=True):
-    """A button. GitHub allows 20 characters for the first two fields, and 40 for the last."""
-
-    label: str
-    identifier: str
-    description: str
-
-
-class Result(msgspec.Struct, frozen=True):
-    conclusion: Conclusion
-    title: str
-    summary: str
-    text: str = ""
-    annotations: tuple[Annotation, ...] = ()
-    actions: tuple[Action, ...] = ()
-    details_url: str = ""
 
 
 class _Pending(msgspec.Struct, frozen=True):

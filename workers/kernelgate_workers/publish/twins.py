@@ -2,7 +2,8 @@
 
 from kernelgate_bot.store import Store
 from kernelgate_bot.store.records import Target
-from kernelgate_workers.publish.checks import Check, Result
+from kernelgate_workers.publish.checks import Check
+from kernelgate_workers.publish.result import Result
 
 _SATISFYING = ("success", "neutral", "skipped")
 

@@ -10,7 +10,7 @@ from kernelgate_engine.report.records import Finding, Report, Verdict
 from kernelgate_engine.report.summary import headline, summary
 from kernelgate_engine.report.wording import listed, op_name, provider_name
 from kernelgate_workers.github.records import Repo
-from kernelgate_workers.publish.checks import Action, Conclusion, Result
+from kernelgate_workers.publish.result import Action, Conclusion, Result
 from kernelgate_workers.review.acceptance import Accepted
 from kernelgate_workers.review.judging import Reviewed
 

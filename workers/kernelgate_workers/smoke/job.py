@@ -1,9 +1,7 @@
 """Runs one suite on a pull request as it is now, or on a merge group."""
 
-import tempfile
 import time
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -12,10 +10,9 @@ from kernelgate_config.policy.smoke import SmokePolicy
 from kernelgate_engine.policy import read_policy
 from kernelgate_engine.report import markdown as md
 from kernelgate_engine.smoke.change import Change, read_change
-from kernelgate_engine.smoke.environments import runtimes_folder
 from kernelgate_engine.smoke.records import SmokeReport
-from kernelgate_engine.smoke.run import run_suite, unrun_code
-from kernelgate_engine.smoke.sandbox import Sandbox, sandbox_problem
+from kernelgate_engine.smoke.run import unrun_code
+from kernelgate_engine.smoke.sandbox import sandbox_problem
 from kernelgate_workers.github.app import client_for
 from kernelgate_workers.github.client import Client
 from kernelgate_workers.github.records import Pull, Repo
@@ -26,10 +23,10 @@ from kernelgate_workers.publish.twins import finish_among_twins
 from kernelgate_workers.review.memory import policy_of
 from kernelgate_workers.review.stopwatch import Stopwatch
 from kernelgate_workers.smoke import outcome
-from kernelgate_workers.smoke.artifacts import BASE_EVENTS, HEAD_EVENTS, Builds, find_builds
+from kernelgate_workers.smoke.artifacts import HEAD_EVENTS, Builds, find_builds
 from kernelgate_workers.smoke.attempts import Attempt, Wanted, basis_of, last_attempt, remember
+from kernelgate_workers.smoke.runtime import run_on_runtime
 from kernelgate_workers.smoke.suites import SUITES, check_name
-from kernelgate_workers.smoke.wheels import fetch_wheel
 
 # A result that says "no wheel" would drop a group from the merge queue, so its CI gets time to start.
 _SECONDS_FOR_CI_TO_START = 60
@@ -180,22 +177,7 @@ class _Run:
             # Most pull requests change only C++, and it takes no runtime to say that it was not run.
             unrun = suite.native(change)
             return SmokeReport(suite.name, checks=(unrun_code(change, unrun),) if unrun else ())
-        package = suite.packages[change.profile.dialect]
-        # Among the runtimes, where pruning removes what a killed worker leaves.
-        runtimes_folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="artifacts-", dir=runtimes_folder()) as folder:
-            head_wheel = fetch_wheel(self.github, builds.artifacts, package, Path(folder, "head"))
-            base_wheel = None
-            if head_wheel:
-                of_base = find_builds(self.github, change.policy.smoke, str(change.base.commit), BASE_EVENTS)
-                base_wheel = fetch_wheel(self.github, of_base.artifacts, package, Path(folder, "base"))
-                self.watch.lap("download")
-            report = run_suite(suite, Sandbox(), change=change, head_wheel=head_wheel, base_wheel=base_wheel)
-        self.watch.lap("test")
-        if builds.artifacts and not head_wheel:
-            note = f"CI's artifact holds no wheel of {package} for this Python and platform."
-            return replace(report, notes=(*report.notes, note))
-        return report
+        return run_on_runtime(self.github, suite, change, builds, self.watch)
 
 
 def _subject(wanted: Wanted) -> str:

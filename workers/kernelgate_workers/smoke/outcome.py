@@ -2,7 +2,7 @@
 
 from kernelgate_engine.smoke import render
 from kernelgate_engine.smoke.records import Check, SmokeReport
-from kernelgate_workers.publish.checks import Conclusion, Result
+from kernelgate_workers.publish.result import Conclusion, Result
 from kernelgate_workers.review.outcome import QUEUE_AGAIN
 from kernelgate_workers.smoke.attempts import Wanted
 from kernelgate_workers.smoke.suites import SuiteName
