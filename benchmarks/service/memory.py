@@ -37,8 +37,8 @@ def measure(backend, folder):
 
 
 def _resident(processes):
-    """Private memory by process id, which the machine's other processes cannot change."""
-    return {process.pid: process.memory_full_info().uss for process in processes}
+    """The heap by process id. Private memory would also grow as a fork's shared pages are written to."""
+    return {process.pid: (held := process.memory_info()).rss - held.shared for process in processes}
 
 
 def _large_bodies(deployment):
