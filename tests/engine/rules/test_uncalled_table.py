@@ -48,3 +48,19 @@ def test_a_new_table_must_be_called(rows, rule, severity):
     assert (finding.rule, finding.severity, finding.path, finding.line) == (rule, severity, TABLE, 8)
     assert "Nothing calls `RegisterMore`" in finding.message
     assert judge(base, snapshot(f"{CALL} CHECK(RegisterMore(registry));", more=("Neg",))).findings == ()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "static auto* start = &RegisterSome;",
+        "void Initialize() override { Run(&RegisterSome); }",
+    ],
+)
+def test_a_line_that_starts_like_a_declaration_may_still_hold_a_use(line):
+    assert judge(snapshot(CALL), snapshot(line)).findings == ()
+
+
+def test_a_declaration_is_no_call():
+    between_functions = "}\nStatus RegisterSome(KernelRegistry&);\nvoid Stop() {"
+    assert len(judge(snapshot(CALL), snapshot(between_functions)).findings) == 1

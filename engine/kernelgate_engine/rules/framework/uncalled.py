@@ -10,7 +10,7 @@ from kernelgate_engine.manifest.records import Place, Registrar
 from kernelgate_engine.rules.framework.scope import Comparison
 
 _COMMENT = r"//|/?\*"
-_DECLARATION = r"(?:[\w:]*Status|void|static)\b[^=(\n]*\("
+_RETURN_TYPE = r"(?:[\w:]*Status|void|static)\b[^=(\n]*"
 
 
 class Uncalled(NamedTuple):
@@ -37,7 +37,7 @@ def newly_uncalled(change: Comparison) -> Iterator[Uncalled]:
 def _may_be_called(change: Comparison, registrar: Registrar) -> bool:
     """The change may have moved the call out of the reader's sight, or made it through a pointer."""
     name = re.escape(registrar.function)
-    use = re.compile(rf"^(?![ \t]*(?:{_COMMENT}|{_DECLARATION})).*\b{name}\b", re.MULTILINE)
+    use = re.compile(rf"^(?![ \t]*(?:{_COMMENT}|{_RETURN_TYPE}\b{name}\s*\()).*\b{name}\b", re.MULTILINE)
     tree = change.head.tree
     sources = (path for path in change.changed_paths if path in tree and path.endswith(COMPILED + INCLUDED))
     return any(use.search(tree.text(path)) for path in sources)
