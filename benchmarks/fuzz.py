@@ -12,6 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["kernelgate_engine"]):
+    from kernelgate_engine.cpp.batch import OWN_FAULT
     from kernelgate_engine.cpp.code import prepare, readable
     from kernelgate_engine.cpp.limits import Abandoned
     from kernelgate_engine.cpp.outline import Outline
@@ -31,7 +32,8 @@ WORDS = (
 
 
 def read(data: bytes) -> None:
-    manifest_of({KERNELS: PREFIX + data})
+    for unread in manifest_of({KERNELS: PREFIX + data}).unread:
+        assert not unread.reason.startswith(OWN_FAULT), unread
 
 
 def scan(data: bytes) -> None:

@@ -87,7 +87,11 @@ def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
     report = Report(
         findings=tuple(with_suggestions(_in_order(standing), head.tree)),
         fixed=tuple(_in_order(fixed)),
-        changes=comparison.changes,
+        changes=tuple(
+            each
+            for each in comparison.changes
+            if each.new or not comparison.may_hide(each.kernel.provider, each.kernel.op)
+        ),
         unread=tuple(dict.fromkeys((*comparison.unread, *undecided, *after.stopped, *of_change.unread))),
         waived=tuple(waived),
     )

@@ -67,6 +67,12 @@ def test_an_old_unread_place_matters_only_to_a_change_that_touches_it():
     assert check(files, files | {KERNELS: files[KERNELS] + "int x;"}).verdict == "incomplete"
 
 
+def test_a_kernel_that_became_unread_is_not_called_removed():
+    report = check([ABS, kernel("Neg", 13)], [UNREAD])
+    assert [(each.kind, each.kernel.op) for each in report.changes] == [("removed", "Abs")]
+    assert [each.op for each in report.unread] == ["Neg"]
+
+
 @pytest.mark.parametrize(("level", "severities"), [("warning", ["warning"]), ("off", [])])
 def test_policy_sets_a_rules_level(level, severities):
     policy = {POLICY: f"rules:\n  invalid-type-constraint: {level}\n"}

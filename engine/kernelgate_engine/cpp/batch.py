@@ -19,6 +19,7 @@ from kernelgate_engine.manifest.records import Record, Unread
 
 MAX_RUNAWAY_FILES = 16
 GAVE_UP = f"reading stopped after {MAX_RUNAWAY_FILES} files whose macros or loops ran away"
+OWN_FAULT = "kernelgate failed on it; please report this"
 
 _FILES_WORTH_A_FORK = 200
 _MAX_PROCESSES = 4
@@ -100,6 +101,9 @@ class Batch:
             return None, Unread(path, 1, str(fault))
         except RecursionError:
             return None, Unread(path, 1, "its code nests too deep to be evaluated")
+        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+            # One odd file on a base branch must not stop every review.
+            return None, Unread(path, 1, f"{OWN_FAULT} ({type(error).__name__}: {error})")
 
 
 def _usable_cores() -> int:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from kernelgate_engine.cpp import declarations, syntax
-from kernelgate_engine.cpp.code import excerpt, group_end, words
+from kernelgate_engine.cpp.code import excerpt, group_end, last_word, words
 from kernelgate_engine.cpp.declarations import Declaration
 from kernelgate_engine.cpp.frames import Frame
 from kernelgate_engine.cpp.limits import NotUnderstood
@@ -31,7 +31,7 @@ class Binder:
     def initial(self, variable: syntax.Variable, frame: Frame) -> Value:
         if variable.initial is not None:
             return self.converted(self._interpreter.evaluate(variable.initial, frame), variable.type, frame)
-        named = words(variable.type.partition("<")[0])[-1]
+        named = last_word(variable.type.partition("<")[0])
         if named in self._interpreter.dialect.classes:
             return self._interpreter.dialect.classes[named]()
         if named in SEQUENCES:

@@ -96,6 +96,10 @@ def words(code: str) -> list[str]:
     return code.translate(_SPACE_OUT).split()
 
 
+def last_word(code: str) -> str:
+    return "".join(words(code)[-1:])
+
+
 def places_of(word: str, code: str) -> list[int]:
     found = []
     end, length = 0, len(word)

@@ -14,6 +14,7 @@ from kernelgate_engine.cpp.code import (
     TOO_DEEP,
     WORD_BREAKS,
     escape,
+    last_word,
     nested,
     places_of,
     quote,
@@ -179,7 +180,7 @@ class Expander:
             ).rstrip()
             # A replacement may end in a macro's name, whose arguments follow in the outer code.
             if replaced[-1:] not in WORD_BREAKS and _OPENING.match(code, end):
-                last = words(replaced[-256:])[-1]
+                last = last_word(replaced[-256:])
                 if (tail := self._find(last)) and tail.parameters is not None:
                     more, end = self._replace(tail, code, end, following, open_macros)
                     replaced = replaced.removesuffix(last) + more

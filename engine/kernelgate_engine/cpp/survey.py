@@ -17,7 +17,7 @@ import msgspec
 
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.cpp.batch import GAVE_UP, Batch
+from kernelgate_engine.cpp.batch import GAVE_UP, OWN_FAULT, Batch
 from kernelgate_engine.cpp.knowledge import Header, Knowledge, Result, Shelf
 from kernelgate_engine.cpp.program import Program, source_ids
 from kernelgate_engine.cpp.sites import SiteFinder, covering
@@ -107,7 +107,7 @@ def _update(program: Program, job: Job[Result], known: Knowledge, shelf: Shelf) 
     is_slight = known.sources and len(edited) < 2 and effort < _WORTH_KEEPING_CHARACTERS
     # What was given up on, or could not be fetched, may be read next time.
     is_final = all(map(program.tree.is_at_hand, program.unreadable)) and not any(
-        each.fault and each.fault.reason == GAVE_UP for each in fresh.readings.values()
+        each.fault and each.fault.reason.startswith((GAVE_UP, OWN_FAULT)) for each in fresh.readings.values()
     )
     if left_out or is_slight or not is_final:
         return Knowledge(readings=readings)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kernelgate_engine.cpp import syntax
-from kernelgate_engine.cpp.code import words
+from kernelgate_engine.cpp.code import last_word, words
 from kernelgate_engine.cpp.conditions import condition_of, conjunction, is_never
 from kernelgate_engine.cpp.declarations import outline_of
 from kernelgate_engine.cpp.execution import parts_of_function
@@ -200,7 +200,7 @@ def _additional(kernels: list[Kernel], by_default: list[Kernel], known: list[Ker
 
 def _with_token(kernel: Kernel) -> Kernel:
     single = [each.types[0] for each in kernel.constraints if len(each.types) == 1]
-    return replace(kernel, type_token="_".join(words(each)[-1] for each in single))
+    return replace(kernel, type_token="_".join(map(last_word, single)))
 
 
 def _put_behind(condition: str, class_name: str, parts: FileParts) -> None:

@@ -53,7 +53,7 @@ def read_site(site: Site, interpreter: KernelInterpreter, parts: FileParts) -> b
             listed = use[2] is None
             continue
         if not class_name.isidentifier():
-            raise NotUnderstood(f"the macro `{words(class_name or SEED)[0]}` is not defined here")
+            raise NotUnderstood(f"the macro `{(words(class_name) or [SEED])[0]}` is not defined here")
         if use[3] == "{":
             _define(site, class_name, _builder(site, code, use, interpreter), parts)
             defined = class_name

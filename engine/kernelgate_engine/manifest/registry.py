@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kernelgate_engine.cpp import syntax
-from kernelgate_engine.cpp.code import excerpt, group_end, words
+from kernelgate_engine.cpp.code import excerpt, group_end, last_word
 from kernelgate_engine.cpp.execution import Executor, Exit
 from kernelgate_engine.cpp.frames import Frame, Invocation
 from kernelgate_engine.cpp.interpreter import Interpreter
@@ -82,7 +82,7 @@ class _Success(Native):
 
 
 def _listed_class(call: Invocation) -> Value:
-    return ListedClass(words("".join(call.name.arguments or ("void",)))[-1])
+    return ListedClass(last_word("".join(call.name.arguments or ("void",))))
 
 
 def _registrations(code: str) -> Iterator[Arguments]:

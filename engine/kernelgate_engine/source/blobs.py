@@ -1,5 +1,6 @@
 """Blob contents from git, fetched in batches where the clone is blobless."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ class GitBlobs:
     def fetch_blobs(self, blob_ids: Iterable[str]) -> None:
         if self._promisor is not None and (new := set(blob_ids) - self._looked_for):
             self._looked_for |= new
-            self._fetch(sorted(new - self._present(new)))
+            self._fetch(new - self._present(new))
 
     def blobs(self, blob_ids: list[str], limit: int) -> Iterator[bytes | str]:
         present = [blob_id for blob_id in blob_ids if blob_id not in self._absent]
@@ -55,10 +56,16 @@ class GitBlobs:
             listing: str = self._git.rev_list(*options, istream=wanted)
         return set(listing.split())
 
-    def _fetch(self, blob_ids: list[str]) -> None:
-        if not blob_ids:
-            return
-        with _as_input(blob_ids) as wanted:
+    def _fetch(self, blob_ids: set[str]) -> None:
+        # One blob that the remote lacks fails the whole batch, and is named.
+        while blob_ids and (error := self._error_of_fetching(blob_ids)) is not None:
+            lacking = blob_ids.intersection(re.findall(r"\w+", error)) if remote_lacks(error) else set()
+            self.remote_failed |= not remote_lacks(error)
+            self._absent |= lacking or blob_ids
+            blob_ids = blob_ids - self._absent
+
+    def _error_of_fetching(self, blob_ids: set[str]) -> str | None:
+        with _as_input(sorted(blob_ids)) as wanted:
             status, _, error = self._git(c=["fetch.negotiationAlgorithm=noop", "gc.auto=0"]).fetch(
                 "--no-tags",
                 "--no-write-fetch-head",
@@ -72,17 +79,7 @@ class GitBlobs:
                 with_extended_output=True,
                 with_exceptions=False,
             )
-        if not status:
-            return
-        if not remote_lacks(error):
-            self.remote_failed = True
-            self._absent.update(blob_ids)
-        elif len(blob_ids) > 1:
-            # One blob that the remote lacks fails the whole batch.
-            self._fetch(blob_ids[: len(blob_ids) // 2])
-            self._fetch(blob_ids[len(blob_ids) // 2 :])
-        else:
-            self._absent.update(blob_ids)
+        return str(error) if status else None
 
     def _one(self, blob_id: str, limit: int) -> bytes | str:
         try:

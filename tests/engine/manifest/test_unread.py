@@ -159,3 +159,19 @@ def test_a_file_whose_name_is_not_utf8(tmp_path):
     path = KERNELS.replace("kernels", "caf\udce9")
     [unread] = manifest_of({path: abs_kernel()}, cache=Cache(tmp_path)).unread
     assert (unread.path, unread.reason) == (path, "its name is not UTF-8")
+
+
+@pytest.mark.parametrize("statement", [":: x;", "r.Register(BuildKernelCreateInfo<*>());"])
+def test_code_with_no_word_where_one_is_due(statement):
+    body = f"{statement} registry.Register(Make(1));"
+    manifest = manifest_of({KERNELS: f"void RegisterAll(KernelRegistry& registry) {{ {body} }}"})
+    assert "no definition of `Make` was found in the tree" in [each.reason for each in manifest.unread]
+
+
+def test_a_fault_of_the_reader_costs_one_file_and_is_not_kept(tmp_path, monkeypatch):
+    files = {KERNELS: abs_kernel(), TABLE: table(row("Abs", 13))}
+    with monkeypatch.context() as broken:
+        broken.setattr("kernelgate_engine.manifest.builder.kernel_hash", None)
+        [unread] = manifest_of(files, cache=Cache(tmp_path)).unread
+    assert (unread.path, "TypeError" in unread.reason) == (KERNELS, True)
+    assert len(manifest_of(files, cache=Cache(tmp_path)).kernels) == 1

@@ -46,7 +46,7 @@ def test_a_link_is_not_followed(clone, tmp_path):
 
 
 def test_a_blobless_clone_fetches_what_is_read_and_says_when_it_cannot(clone, tmp_path):
-    clone.commit({"a.h": "1", "b.h": "2", "c.h": "3"})
+    clone.commit({"a.h": "1", "b.h": "2", "c.h": "3", "lost.h": "4"})
     clone.git("config", "uploadpack.allowFilter", "true")
     mirror = tmp_path / "mirror"
     subprocess.run(
@@ -54,7 +54,11 @@ def test_a_blobless_clone_fetches_what_is_read_and_says_when_it_cannot(clone, tm
     )
     with Repository(mirror) as repository:
         tree = repository.tree("main")
-        assert dict(tree.read_each(["a.h", "b.h"])) == {"a.h": b"1", "b.h": b"2"}
+        lost = tree.object_id("lost.h")
+        (clone.folder / ".git/objects" / lost[:2] / lost[2:]).unlink()
+        read = dict(tree.read_each(["a.h", "lost.h", "b.h"]))
+        assert (read["a.h"], read["b.h"], type(read["lost.h"])) == (b"1", b"2", Unreadable)
+        assert not repository.blobs.remote_failed
         clone.folder.rename(tmp_path / "moved")
         assert (tree.is_at_hand("a.h"), tree.is_at_hand("c.h")) == (True, False)
 
