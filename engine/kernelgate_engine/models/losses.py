@@ -62,13 +62,16 @@ class Losses:
     def between(self, before: Model, after: Model) -> Iterator[Loss]:
         """In the first build that could run all of the base's copy, and cannot run the head's as it did."""
         for provider in self._providers:
+            now = list(_with_fallback(self._head, after, provider))
+            if all(support.status == "kernel" for _, support in now):
+                continue
             was = list(_with_fallback(self._base, before, provider))
             if not _runs(was) or self._has_another_home(after, provider):
                 continue
             worked_round = {(node.op, support.status) for node, support in was}
             losses = [
                 Loss(provider, node, support)
-                for node, support in _with_fallback(self._head, after, provider)
+                for node, support in now
                 if support.status == "none"
                 or (
                     before == after
@@ -93,6 +96,9 @@ def _runs(nodes: Iterable[tuple[Node, Support]]) -> bool:
 
 def _with_fallback(lookup: Lookup, model: Model, provider: str) -> Iterator[tuple[Node, Support]]:
     """A node that a provider does not take goes to the CPU."""
+    if provider == CPU:
+        yield from lookup.each_node(model, CPU)
+        return
     for (node, own), (_, cpu) in zip(
         lookup.each_node(model, provider), lookup.each_node(model, CPU), strict=True
     ):

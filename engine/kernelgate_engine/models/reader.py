@@ -45,7 +45,7 @@ class ModelReader:
         self, tree: Tree, paths: list[str], *, check: bool = False, naming: Iterable[str] | None = None
     ) -> Iterator[tuple[str, Model | Unreadable]]:
         """With `naming`, a file that holds none of these operators' names is passed over unparsed."""
-        words = None if naming is None else [name.encode() for name in naming]
+        words = None if naming is None else [word for name in naming for word in _as_stored(name)]
         for path, content in tree.read_each(paths, MAX_MODEL_BYTES):
             if isinstance(content, Unreadable):
                 yield path, content
@@ -74,6 +74,14 @@ class ModelReader:
     @cached_property
     def _guest(self) -> Guest:
         return _guest(self._isolated, Limits(seconds=SECONDS_FOR_ONE))
+
+
+def _as_stored(op: str) -> tuple[bytes, ...]:
+    """As a node's `op_type` in protobuf, and as a string in flatbuffers. `Add` alone is in many names."""
+    name = op.encode()
+    if len(name) >= 1 << 7:  # protobuf would write the length in two bytes.
+        return (name,)
+    return b"\x22" + bytes([len(name)]) + name, len(name).to_bytes(4, "little") + name
 
 
 def read_own_file(file: Path, expand: Iterable[tuple[str, str]] = ()) -> Model:

@@ -126,3 +126,10 @@ def test_many_models_that_lose_a_kernel_are_one_comment():
         "models are `a.onnx`, `b.onnx`, `c.onnx`, `d.onnx`, `e.onnx` and 2 more.",
         "CPU: Sin.",
     ]
+
+
+def test_a_model_that_has_the_operator_only_in_another_name_is_not_parsed(monkeypatch):
+    monkeypatch.setattr(reader, "SECONDS_FOR_ALL", -1)
+    models = {"sinh.onnx": unary("Sinh", "float16"), "sin.onnx": unary("Sin", "bfloat16")}
+    [note] = findings(RULE, sources(ABS, Op("Sin", 7)) | models, sources(ABS) | models)
+    assert note.message.startswith("Not checked: `sin.onnx` (")
