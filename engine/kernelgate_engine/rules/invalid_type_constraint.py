@@ -10,23 +10,15 @@ from kernelgate_engine.rules.framework.matching import (
     matched_schemas,
     with_schemas,
 )
-from kernelgate_engine.schemas.records import Parameter, Schema
+from kernelgate_engine.schemas.records import Schema
 from kernelgate_engine.snapshot import Snapshot
-
-# Where the runtime has this file, an argument that has a type parameter is known by that alone.
-_RESOLVER = "onnxruntime/core/framework/kernel_type_str_resolver.cc"
 
 
 def find(scope: Scope) -> Iterator[Finding]:
-    snapshot = scope.snapshot
     for kernel, schemas in with_schemas(scope):
         for constraint in kernel.constraints:
-            if lacking := [each for each in schemas if not _is_legal(snapshot, each, constraint.name)]:
-                yield _finding(snapshot, kernel, constraint, lacking, len(lacking) < len(schemas))
-
-
-def _is_legal(snapshot: Snapshot, schema: Schema, name: str) -> bool:
-    return name in _names(schema) if _RESOLVER in snapshot.tree else bool(bound_parameter(schema, name))
+            if lacking := [each for each in schemas if bound_parameter(each, constraint.name) is None]:
+                yield _finding(scope.snapshot, kernel, constraint, lacking, len(lacking) < len(schemas))
 
 
 def _finding(
@@ -40,19 +32,10 @@ def _finding(
         fix = f"Did you mean `{meant}`?"
     else:
         fix = f"Remove it, or use {listed(quoted(_names(schema)), last='or')}."
-    if bound_parameter(schema, name):
-        problem = (
-            f"the registry knows that argument of {schema_names(lacking)} by another name. "
-            "Such a node fails to load."
-        )
-    else:
-        problem = (
-            f"no input or output of {schema_names(lacking)} has that type parameter or name. "
-            "Such a node fails to load, or its type goes unchecked."
-        )
     return rule.about(
         kernel,
-        f"{kernel_name(kernel)} constrains `{name}`, but {problem} {fix}",
+        f"{kernel_name(kernel)} constrains `{name}`, but no input or output of {schema_names(lacking)} has "
+        f"that type parameter or name. Such a node fails to load, or its type goes unchecked. {fix}",
         place=constraint.place,
         parts=(name,),
         replace=(f'"{name}"', f'"{meant}"') if meant and _suits_all(snapshot, constraint, meant) else None,
@@ -61,18 +44,13 @@ def _finding(
 
 def _names(schema: Schema) -> list[str]:
     """What a constraint should call each input and output: its type parameter, if it has one."""
-    return list(dict.fromkeys(_name_of(each, schema) for each in (*schema.inputs, *schema.outputs)))
-
-
-def _name_of(parameter: Parameter, schema: Schema) -> str:
-    is_declared = any(each.name == parameter.type for each in schema.type_parameters)
-    return parameter.type if is_declared else parameter.name
+    declared = {each.name for each in schema.type_parameters}
+    parameters = (*schema.inputs, *schema.outputs)
+    return list(dict.fromkeys(each.type if each.type in declared else each.name for each in parameters))
 
 
 def _meant(kernel: Kernel, constraint: Constraint, schema: Schema) -> str | None:
     taken = {each.name for each in kernel.constraints}
-    if argument := bound_parameter(schema, constraint.name):
-        return None if _name_of(argument, schema) in taken else _name_of(argument, schema)
     free = (name for name in _names(schema) if name not in taken)
     return next(
         (name for name in free if set(constraint.types) & (allowed_types(schema, name) or set())), None
@@ -82,7 +60,7 @@ def _meant(kernel: Kernel, constraint: Constraint, schema: Schema) -> str | None
 def _suits_all(snapshot: Snapshot, constraint: Constraint, meant: str) -> bool:
     """A line in a wrapper macro may also serve kernels for which it is right as it is."""
     return all(
-        _is_legal(snapshot, schema, meant) and not _is_legal(snapshot, schema, constraint.name)
+        bound_parameter(schema, meant) and not bound_parameter(schema, constraint.name)
         for kernel in snapshot.kernels_constrained_at(constraint.place)
         for schema in matched_schemas(snapshot, kernel)
     )
@@ -94,7 +72,6 @@ rule = Rule(
     breaks="""
         The registry cannot tell which argument to test. Since 1.13 a model with that node fails to load.
         Older releases skip the test, so the first typed kernel in the table takes every type.
-        Since 1.13, too, an input's or output's name serves only if that argument has no type parameter.
         """,
     example="""
         Resize-10 calls its data type `T`, and Resize-11 calls it `T1`:

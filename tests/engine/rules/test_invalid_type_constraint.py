@@ -1,10 +1,9 @@
 import pytest
 
-from tests.support.registrations import Registration, found, kernel, lint, said, sources
+from tests.support.registrations import Registration, found, kernel, lint, said
 from tests.support.runtime_tree import row
 
 RULE = "invalid-type-constraint"
-RESOLVER = {"onnxruntime/core/framework/kernel_type_str_resolver.cc": ""}
 
 
 @pytest.mark.parametrize(
@@ -18,7 +17,7 @@ RESOLVER = {"onnxruntime/core/framework/kernel_type_str_resolver.cc": ""}
     ids=["type parameter", "input", "input with a fixed type", "type of an output"],
 )
 def test_legal_names_pass(legal):
-    assert found(RULE, lint([legal])) == found(RULE, lint(sources(legal) | RESOLVER)) == []
+    assert found(RULE, lint([legal])) == []
 
 
 def test_a_renamed_parameter_is_suggested():
@@ -62,14 +61,3 @@ def test_a_shared_macro_is_pointed_at_but_not_rewritten():
 
 def test_an_inactive_kernel_is_judged_too():
     assert len(found(RULE, lint([kernel("Resize", 11, 12, when="defined(USE_RESIZE)")]))) == 1
-
-
-def test_the_name_of_an_argument_with_a_type_parameter_serves_only_the_old_registry():
-    by_name = sources(kernel("Neg", 13, X="float"))
-    assert found(RULE, lint(by_name)) == []
-    report = lint(by_name | RESOLVER)
-    assert said(RULE, report) == [
-        "error: CPU Neg 13+ constrains `X`, but the registry knows that argument of Neg-13 by another name. "
-        "Such a node fails to load. Did you mean `T`?"
-    ]
-    assert '.TypeConstraint("T", ' in found(RULE, report)[0].suggestion
