@@ -41,7 +41,10 @@ def scan(data: bytes) -> None:
     file = SourceFile(KERNELS, text, 1)
     if file.fault:
         return
-    outline = Outline(file)
+    try:
+        outline = Outline(file)
+    except Abandoned:
+        return
     for start, end in file.pieces(0, len(text)):
         readable(prepare(text[start:end], file.mark_of(start)))
     for at, word in file.words_with("K"):

@@ -32,7 +32,7 @@ _TO_PREPARE = re.compile(f"{NOT_CODE}|{_NUMBER}", re.DOTALL)
 _OPENS_NOT_CODE = re.compile("[/\"']")
 _QUOTED = re.compile(r"""(["'])0([0-9a-f]*)\1""")
 _STRING_PREFIX = re.compile(r"(?<!\w)(?:u8|[uUL])?R$|(?<!\w)(?:u8|[uUL])$")
-_SPACE_OUT = [" " if chr(code) in WORD_BREAKS else code for code in range(128)]
+_SPACE_OUT = bytes(ord(" ") if chr(code) in WORD_BREAKS else code for code in range(256))
 _BRACKET_OR_COMMA = re.compile(r"[(\[{<,>}\])]")
 
 
@@ -93,7 +93,8 @@ def excerpt(code: str) -> str:
 
 
 def words(code: str) -> list[str]:
-    return code.translate(_SPACE_OUT).split()
+    # Bytes are translated several times as fast as text.
+    return code.encode().translate(_SPACE_OUT).decode().split()
 
 
 def last_word(code: str) -> str:

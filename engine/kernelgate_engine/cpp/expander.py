@@ -27,7 +27,7 @@ from kernelgate_engine.cpp.limits import MAX_MACRO_DEPTH, Budget, NotUnderstood
 # Ends a name that was met inside its own replacement, and so is never replaced again.
 _PAINT = "$"
 _NO_NAMES: frozenset[str] = frozenset()
-_BODY_TOKEN = re.compile(r"\s*##\s*|#\s*\w+|\w+|\s+|.", re.DOTALL)
+_BODY_TOKEN = re.compile(r"\s*##\s*|#\s*\w+|\w+|[^\w#]*[^\w#\s]|.")
 _OPTIONAL = re.compile(r"__VA_OPT__\s*\(((?:[^()]|\([^()]*\))*)\)")
 _MARK_BEFORE_PASTE = re.compile(rf"{MARK.pattern}(?=\s*##)")
 _OPENING = re.compile(r"\s*\(")
@@ -84,7 +84,7 @@ class Macro:
         return "".join(pieces)
 
     def _compile(self, body: str) -> _Body:
-        tokens = _BODY_TOKEN.findall(_MARK_BEFORE_PASTE.sub("", body.strip()))
+        tokens = _BODY_TOKEN.findall(_MARK_BEFORE_PASTE.sub("", " ".join(body.split())))
         index_of = {name: index for index, name in enumerate(self.parameters or ())}
         texts: list[list[str]] = [[]]
         uses: list[_Use] = []
@@ -94,17 +94,17 @@ class Macro:
             if token[0] == "#" and (name := token[1:].strip()) in index_of:
                 uses.append((index_of[name], _as_string))
             elif token not in index_of:
-                texts[-1].append(" " if token.isspace() else token)
+                texts[-1].append(token)
                 continue
-            elif "##" in before and self.variadic and texts[-1][-1:] == [","]:
-                texts[-1].pop()
+            elif "##" in before and self.variadic and "".join(texts[-1]).endswith(","):
+                texts[-1] = ["".join(texts[-1])[:-1]]
                 uses.append((index_of[token], _after_comma))
             elif "##" in before or "##" in after:
                 uses.append((index_of[token], unmarked))
             else:
-                texts[-1].append(" " * (before in _JOINS))
+                texts[-1].append(" " * before.endswith(_JOINS))
                 uses.append((index_of[token], None))
-            texts.append([" " * (uses[-1][1] is None and after in _JOINS)])
+            texts.append([" " * (uses[-1][1] is None and after.startswith(_JOINS))])
         places = {use: len(texts) + index for index, use in enumerate(dict.fromkeys(uses))}
         order = [each for index, use in enumerate(uses, 1) for each in (places[use], index)]
         return _Body(list(map("".join, texts)), list(places), itemgetter(0, *order) if order else tuple)

@@ -1,6 +1,7 @@
 """What ends the reading of one statement, or of one file."""
 
 MAX_BRACKET_DEPTH = 24
+MAX_BRACE_DEPTH = 64
 MAX_MACRO_DEPTH = 64
 MAX_CALL_DEPTH = 24
 MAX_CONDITIONS = 256

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from kernelgate_engine.cpp.code import NOT_CODE, group_end, prepare
-from kernelgate_engine.cpp.limits import NotUnderstood
+from kernelgate_engine.cpp.limits import MAX_BRACE_DEPTH, Abandoned, NotUnderstood
 from kernelgate_engine.cpp.scanner import DIRECTIVE_TEXT, SourceFile
 
 Kind = Literal["file", "namespace", "class", "enum", "function", "other"]
@@ -34,6 +34,9 @@ class Scope:
         self.start = start
         self.end = len(file.text)
         self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        if self.depth > MAX_BRACE_DEPTH:
+            raise Abandoned(f"its braces nest more than {MAX_BRACE_DEPTH} deep", file.line_of(start))
 
     @cached_property
     def kind(self) -> Kind:

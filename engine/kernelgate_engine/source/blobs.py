@@ -97,16 +97,17 @@ class GitBlobs:
         """Asks for all at once, so that git inflates the next blob while the caller works on this one."""
         with _as_input(blob_ids) as wanted:
             process = self._git.cat_file("--batch", "--buffer", istream=wanted, as_process=True)
+        output = process.stdout
         for _ in blob_ids:
-            header = process.stdout.readline().split()
+            header = output.readline().split()
             if len(header) < 3:
                 yield self._miss()
             elif (size := int(header[2])) <= limit:
-                content = process.stdout.read(size)
-                yield content if process.stdout.read(1) else self._miss()
+                content = output.read(size)
+                yield content if output.read(1) else self._miss()
             else:
                 for start in range(0, size + 1, _SKIP_BYTES):
-                    process.stdout.read(min(_SKIP_BYTES, size + 1 - start))
+                    output.read(min(_SKIP_BYTES, size + 1 - start))
                 yield too_large(limit)
 
     def _miss(self) -> str:

@@ -91,15 +91,16 @@ class Tree:
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """In a blobless clone, fetches these files in one batch rather than one by one."""
-        self._store.fetch_blobs(self.entries[path].object_id for path in paths if self._is_stored(path))
+        self._store.fetch_blobs(filter(None, map(self._stored_id, paths)))
 
     def read_each(
         self, paths: list[str], limit: int = MAX_FILE_BYTES
     ) -> Iterator[tuple[str, bytes | Unreadable]]:
-        self.prefetch(paths)
-        stored = self._store.blobs([self.entries[p].object_id for p in paths if self._is_stored(p)], limit)
-        for path in paths:
-            content = next(stored) if self._is_stored(path) else self._unstored(path, limit)
+        blob_ids = list(map(self._stored_id, paths))
+        self._store.fetch_blobs(filter(None, blob_ids))
+        stored = self._store.blobs(list(filter(None, blob_ids)), limit)
+        for path, blob_id in zip(paths, blob_ids, strict=True):
+            content = next(stored) if blob_id else self._unstored(path, limit)
             yield path, content if isinstance(content, bytes) else Unreadable(path, content)
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -133,9 +134,10 @@ class Tree:
     def with_files_of(self, other: Tree, paths: Iterable[str]) -> Tree:
         return self.with_entries({path: other.entries.get(path) for path in paths}, other._uncommitted)
 
-    def _is_stored(self, path: str) -> bool:
+    def _stored_id(self, path: str) -> str | None:
         entry = self.entries.get(path)
-        return entry is not None and entry.mode in REGULAR_MODES and entry.object_id not in self._uncommitted
+        is_stored = entry and entry.mode in REGULAR_MODES and entry.object_id not in self._uncommitted
+        return entry.object_id if entry and is_stored else None
 
     def _unstored(self, path: str, limit: int) -> bytes | str:
         entry = self.entries.get(path)

@@ -45,6 +45,7 @@ VERSIONS = {
         listing("float"),
         listing("double"),
         "auto Types();",
+        "namespace a {" * 2000 + listing("float"),
         f"#ifdef WIDE\n{listing('int64_t')}#else\n{listing('bool')}#endif",
         None,
     ],
