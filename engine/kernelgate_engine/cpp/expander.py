@@ -73,7 +73,7 @@ class Macro:
         if len(arguments) != count and (count or "".join(arguments).strip()):
             raise NotUnderstood(f"{self.name} takes {count} arguments, and is given {len(arguments)}")
         body = self._body
-        if self._body_if_no_more and not expand(arguments[-1]).strip():
+        if self._body_if_no_more and self.variadic and not expand(arguments[-1]).strip():
             body = self._body_if_no_more
         values = body.texts.copy()
         for index, form in body.uses:

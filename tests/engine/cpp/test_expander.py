@@ -68,6 +68,10 @@ def test_conditions(condition, holds):
     assert expanded(directives, code, {"ON": 1, "OFF": None}) == ["yes" if holds else "no"]
 
 
+def test_an_optional_part_in_a_macro_with_no_arguments():
+    assert expanded("#define A 1 __VA_OPT__()", "A") == ["1"]
+
+
 def test_a_wrong_count_of_arguments_is_named():
     with pytest.raises(NotUnderstood, match="F takes 2 arguments, and is given 1"):
         expanded("#define F(a, b) a", "F(1)")
