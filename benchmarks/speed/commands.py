@@ -37,6 +37,10 @@ def today(folder):
     kernelgate(cache, "lint", *repo, "--rev", TODAY)
     edits = [[(_KERNEL_FILE, _unseen(text.replace(b'"Tind"', b'"Tin"')))] for _ in range(RUNS)]
     yield Timing("today", "`check`, one file with a fault", _checks(scratch, cache, TODAY, edits), 1, 0.5)
+    narrowed = text.replace(b"DataTypeImpl::GetTensorType<int32_t>(),", b"")
+    first, *later = _checks(scratch, cache, TODAY, [[(_KERNEL_FILE, _unseen(narrowed))] for _ in range(RUNS)])
+    yield Timing("today", "`check`, one file loses a type, models not yet parsed", [first])
+    yield Timing("today", "`check`, one file loses a type, models cached", later)
     header = scratch.read(TODAY, _KERNEL_HEADER)
     # No two are alike, so each is read afresh.
     for added, line in (("a macro", b"#define A%d\n"), ("an `#include`", b'#include "new%d.h"\n')):

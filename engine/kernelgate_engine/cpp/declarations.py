@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from stringzilla import contains
 
 from kernelgate_engine.cpp.code import NOT_CODE, places_of
-from kernelgate_engine.cpp.limits import Abandoned
+from kernelgate_engine.cpp.limits import MAX_MENTIONS, Abandoned
 from kernelgate_engine.cpp.outline import Outline, Scope, head_before
 from kernelgate_engine.cpp.program import COMPILED, Program, nearest
 from kernelgate_engine.cpp.scanner import DIRECTIVE_TEXT, SourceFile
@@ -142,7 +142,10 @@ def _search(program: Program, path: str, name: str) -> Iterator[Declaration]:
     file = program.file(path)
     text = file.text
     follows = _FOLLOWER_IN_ENUM if contains(text, "enum ") else _FOLLOWER
-    for at in places_of(name, text):
+    places = places_of(name, text)
+    if len(places) > MAX_MENTIONS:
+        return
+    for at in places:
         if text[at - 1 : at] in ("(", ".", "<") or not (follower := follows.match(text, at + len(name))):
             continue
         scope = outline_of(program, path).scope_at(at)

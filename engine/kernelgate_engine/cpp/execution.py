@@ -20,7 +20,7 @@ from kernelgate_engine.cpp.view import View
 if TYPE_CHECKING:
     from kernelgate_engine.cpp.interpreter import Interpreter
 
-_WRITTEN = re.compile(r"(\w+)\s*(?:[-+|&]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)")
+_WRITTEN = re.compile(r"\b(\w++)\s*+(?:[-+|&]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)")
 _ALIAS = re.compile(r"using\s+(\w+)\s*=(.*)", re.DOTALL)
 _BINDING = re.compile(r"[\w\s&]*\[([\w\s,]+)\]")
 

@@ -5,6 +5,7 @@ MAX_BRACE_DEPTH = 64
 MAX_MACRO_DEPTH = 64
 MAX_CALL_DEPTH = 24
 MAX_CONDITIONS = 256
+MAX_MENTIONS = 20_000
 MAX_LINE_LENGTH = 1 << 16
 
 # In steps: one is a macro replaced, a statement run, or 128 characters produced.

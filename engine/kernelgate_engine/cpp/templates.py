@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from string import whitespace
 from typing import TYPE_CHECKING
 
 from kernelgate_engine.cpp import declarations, syntax
@@ -18,10 +19,10 @@ from kernelgate_engine.cpp.values import Type, Value
 if TYPE_CHECKING:
     from kernelgate_engine.cpp.interpreter import Interpreter
 
-_DECORATION = re.compile(r"\b(?:static|constexpr|const|inline|typedef|extern|volatile)\b|[&*\s]+$")
+_DECORATION = re.compile(r"\b(?:static|constexpr|const|inline|typedef|extern|volatile)\b")
 _FUNDAMENTAL = re.compile(r"(?:(?:unsigned|signed|long|short|int|char|float|double|bool|void|auto)\b\s*)+")
 _LIBRARY_NAMESPACES = ("std", "gsl", "boost", "mp11")
-_PARAMETER = re.compile(r"(?P<pack>\.\.\.)?\s*(?P<name>\w+)\s*(?:=(?P<default>.*))?$", re.DOTALL)
+_PARAMETER = re.compile(r"(?:(?P<pack>\.\.\.)\s*+)?\b(?P<name>\w++)\s*+(?:=(?P<default>.*))?$", re.DOTALL)
 
 
 class Pack(tuple[Value, ...]):
@@ -65,7 +66,7 @@ class Types:
 
     def of_code(self, code: str, frame: Frame) -> Value:
         """A type or, for a template argument such as `3`, a value."""
-        code = _DECORATION.sub("", code).strip()
+        code = _DECORATION.sub("", code).rstrip(f"&*{whitespace}").lstrip()
         if _FUNDAMENTAL.fullmatch(code):
             return Type(" ".join(code.split()))
         node = parse(code)

@@ -60,6 +60,11 @@ HOSTILE = {
         "no value of `root`",
     ),
     "include cycle": ('#include "a.h"\n' + abs_kernel("TYPES"), "no value of `TYPES`"),
+    "long name": (
+        f"auto Types() {{ \n{'a' * 500_000}(1) 1;\nreturn B; }}\n" + abs_kernel("Types()"),
+        "value of `B`",
+    ),
+    "name everywhere": ("enum E {" + "Kinds,\n" * 500_000 + "};\n" + abs_kernel("Kinds"), "value of `Kinds`"),
     "too large": (abs_kernel() + "// filler\n" * (17 << 17), "over the limit of 16 MiB"),
 }
 
