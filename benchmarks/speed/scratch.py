@@ -1,6 +1,7 @@
 """A repository to make changes in, which borrows the objects of a real clone and never alters it."""
 
 import subprocess
+import time
 
 
 class Scratch:
@@ -24,7 +25,9 @@ class Scratch:
             ["git", "fast-import", "--quiet", "--force"], cwd=self.folder, stdin=subprocess.PIPE
         )
         with importer:
-            importer.stdin.write(b"commit refs/heads/scratch\ncommitter bench <> 0 +0000\ndata 0\n")
+            importer.stdin.write(
+                b"commit refs/heads/scratch\ncommitter bench <> %d +0000\ndata 0\n" % time.time()
+            )
             if parent:
                 importer.stdin.write(b"from " + self.git("rev-parse", f"{parent}^{{commit}}"))
             for path, content in files:

@@ -54,7 +54,7 @@ class Batch:
         # The children must not share the pipe to git.
         self._program.load(self._program.sources)
         parts = [paths[at : at + _FILES_IN_A_PART] for at in range(0, len(paths), _FILES_IN_A_PART)]
-        parts.sort(key=lambda part: -max(len(self._program.text(path)) for path in part))
+        parts.sort(key=lambda part: -max(map(self._program.size, part)))
         whole = Learnt()
         with ProcessPoolExecutor(processes, get_context("fork"), self._inherit) as pool:
             for encoded in pool.map(Batch._read_inherited, parts):
@@ -77,7 +77,7 @@ class Batch:
         readings = {}
         for path in paths:
             program.trace = {path}
-            program.budget = Budget(len(program.text(path)))
+            program.budget = Budget(program.size(path))
             readings[path] = Reading.of(*self._read_file(path), program.trace)
             self._runaways += program.budget.steps < 0
         fresh = program.includes.keys() - self._scanned

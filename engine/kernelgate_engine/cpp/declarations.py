@@ -21,8 +21,9 @@ Kind = Literal["variable", "function", "prototype", "alias", "class", "enumerato
 DEFINED_ELSEWHERE = "()"
 """Follows a name in the trace, if source files were searched for its definition."""
 
-_FOLLOWER = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;]|:(?!:))")
-_FOLLOWER_IN_ENUM = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;,}]|:(?!:))")
+_FOLLOWER = re.compile(r"(?:\s|//.*)*+(?:final\s*)?([=({\[;,}]|:(?!:))")
+_LONGEST_LEAD = 200
+_IN_AN_EXPRESSION = re.compile(r"\([^)/'{;]*+$|\.$|<$")
 _VALUE_GIVEN = re.compile(r"""\s*(?:[{\d"]|[\w:]+(?:<[^()]*>)?\((?!\s*[*&]))""")
 _QUALIFIERS_BACKWARDS = re.compile(r"(?:\s*::\s*\w+)*")
 _ENDS_A_TYPE = re.compile(r"(?:\w|(?<!-)>|[\w>\s][&*]+)\s*$")
@@ -141,19 +142,26 @@ def _distance(
 def _search(program: Program, path: str, name: str) -> Iterator[Declaration]:
     file = program.file(path)
     text = file.text
-    follows = _FOLLOWER_IN_ENUM if contains(text, "enum ") else _FOLLOWER
     places = places_of(name, text)
     if len(places) > MAX_MENTIONS:
         return
+    has_enums = contains(text, "enum ")
     for at in places:
-        if text[at - 1 : at] in ("(", ".", "<") or not (follower := follows.match(text, at + len(name))):
+        follower = _FOLLOWER.match(text, at + len(name))
+        if not follower or (follower[1] in ",}" and not has_enums) or _is_a_use(file, at):
             continue
         scope = outline_of(program, path).scope_at(at)
         if scope.kind == "enum" and follower[1] in "=,}":
-            if head_before(file, at).rstrip()[-1:] in ("", ",") and file.is_code(at):
+            if head_before(file, at).rstrip()[-1:] in ("", ","):
                 yield Declaration("enumerator", name, path, scope.path, None, "", scope.start, scope.end)
-        elif scope.holds_declarations and follower[1] not in ",}" and file.is_code(at):
+        elif scope.holds_declarations and follower[1] not in ",}":
             yield from _declaration(file, scope, name, at, follower)
+
+
+def _is_a_use(file: SourceFile, at: int) -> bool:
+    """As far as its line shows, which spares most files an outline."""
+    line = file.text[max(at - _LONGEST_LEAD, 0) : at].rpartition("\n")[2]
+    return _IN_AN_EXPRESSION.search(line) is not None or not file.is_code(at)
 
 
 def _declaration(

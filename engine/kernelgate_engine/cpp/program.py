@@ -93,6 +93,7 @@ class Program:
         """The files, names and flags that the work in hand has depended on."""
         self.words_met: set[str] = set()
         """Those that a new macro of that name would change the meaning of."""
+        self._contents: dict[str, bytes] = {}
         self._texts: dict[str, str] = {}
         self._computing: set[Hashable] = set()
         self._files: dict[str, SourceFile] = {}
@@ -106,16 +107,23 @@ class Program:
 
     def load(self, paths: Iterable[str]) -> None:
         """Reads in one batch those that are not read yet."""
-        wanted = list(filterfalse(self._texts.__contains__, paths))
+        wanted = list(filterfalse(self._contents.__contains__, paths))
         for path, content in self.tree.read_each(wanted) if wanted else ():
             if isinstance(content, Unreadable):
                 self.unreadable[path] = content.reason
-            self._texts[path] = _as_source(content) if isinstance(content, bytes) else ""
+            # Like a compiler, this ignores null bytes, as in UTF-16.
+            self._contents[path] = content.replace(b"\0", b"") if isinstance(content, bytes) else b""
 
     def text(self, path: str) -> str:
         if path not in self._texts:
             self.load([path])
+            text = as_text(self._contents[path])
+            self._texts[path] = text if "\n" in text else text.replace("\r", "\n")  # As old Macs end lines.
         return self._texts[path]
+
+    def size(self, path: str) -> int:
+        """Of a file that is loaded."""
+        return len(self._contents[path])
 
     def mentioning(self, paths: Iterable[str], *parts: str) -> list[str]:
         """Those that hold any of these strings."""
@@ -123,9 +131,9 @@ class Program:
         self.load(paths)
         found = []
         for path in paths:
-            text = self._texts[path]
+            content = self._contents[path]
             for part in parts:
-                if contains(text, part):
+                if contains(content, part):
                     found.append(path)
                     break
         return found
@@ -231,12 +239,16 @@ class Program:
                     elif included not in seen:
                         seen.add(included)
                         fresh.append(included)
-            for each in seen - self._indexed:
-                for name in self.macro_names[each]:
-                    self.definers[name].add(each)
-            self._indexed |= seen
+            self.index_macros(fresh)
             self._closures[path] = frozenset(seen)
         return self._closures[path]
+
+    def index_macros(self, paths: Iterable[str]) -> None:
+        """Of files whose includes are known."""
+        for path in filterfalse(self._indexed.__contains__, paths):
+            self._indexed.add(path)
+            for name in self.macro_names[path]:
+                self.definers[name].add(path)
 
     def is_in_profile_build(self, include: Include) -> bool:
         """By the profile's flags alone, so that the graph is the same for every file and policy."""
@@ -251,12 +263,6 @@ class Program:
             except NotUnderstood:
                 self._in_profile_build[text] = True
         return self._in_profile_build[text]
-
-
-def _as_source(content: bytes) -> str:
-    """Like a compiler, this ignores null bytes, as in UTF-16, and takes a lone CR to end a line."""
-    text = as_text(content.replace(b"\0", b""))
-    return text if "\n" in text else text.replace("\r", "\n")
 
 
 def shared_folders(first: str, second: str) -> int:

@@ -28,7 +28,7 @@ from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.source.tree import Tree
 
 # Reading one small file again is quicker than keeping another tree.
-_WORTH_KEEPING_CHARACTERS = 1 << 17
+_WORTH_KEEPING_BYTES = 1 << 17
 _UNPACKED_TREES = 2
 _NOT_UTF8 = re.compile(r"[\udc80-\udcff]")
 
@@ -83,6 +83,7 @@ def _update(program: Program, job: Job[Result], known: Knowledge, shelf: Shelf) 
     program.load(sorted(edited))
     wrappers = find_wrappers(program, job.seeds, job.hints, known.wrappers, edited)
     program.wrappers = definers(wrappers)
+    program.definers.update((name, set()) for name in program.wrappers)
     headers = msgspec.msgpack.decode(known.headers, type=dict[str, Header])
     changed_directives = update_headers(program, known, headers, edited)
     for path, header in headers.items():
@@ -103,8 +104,8 @@ def _update(program: Program, job: Job[Result], known: Knowledge, shelf: Shelf) 
     fresh = Batch(program, read_file, headers).read(sorted(paths))
     readings = {path: each for path, each in known.readings.items() if path not in stale} | fresh.readings
 
-    effort = sum(len(program.text(path)) for path in paths | edited)
-    is_slight = known.sources and len(edited) < 2 and effort < _WORTH_KEEPING_CHARACTERS
+    effort = sum(map(program.size, paths | edited))
+    is_slight = known.sources and len(edited) < 2 and effort < _WORTH_KEEPING_BYTES
     # What was given up on, or could not be fetched, may be read next time.
     is_final = all(map(program.tree.is_at_hand, program.unreadable)) and not any(
         each.fault and each.fault.reason.startswith((GAVE_UP, OWN_FAULT)) for each in fresh.readings.values()

@@ -84,7 +84,7 @@ class View:
 
     def expand(self, code: str, position: int) -> str:
         program = self.program
-        program.remember((self, "macros"), self._index_macros)
+        self.headers()
         return Expander(partial(self.macro, position), program.budget, program.macros_among).expand(code)
 
     def prepared(self, start: int, end: int, file: SourceFile | None = None, marked: bool = True) -> str:
@@ -101,14 +101,9 @@ class View:
         kept = (self.prepared(*gap) for gap in gaps(start, end, self.file.tables))
         return self.expand("".join(kept), end)
 
-    def _index_macros(self) -> None:
-        self.headers()
-        self.program.closure(self.path)
-        for name in self.program.wrappers:
-            self.program.definers.setdefault(name, set())
-
     def _headers(self) -> frozenset[str]:
         self.program.depend_on_directives(self.path)
+        self.program.index_macros([self.path])
         return frozenset().union(*self._all_closures()) - {self.path}
 
     def _all_closures(self) -> Iterator[frozenset[str]]:

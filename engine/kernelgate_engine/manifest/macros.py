@@ -22,7 +22,7 @@ SEED = "BuildKernelCreateInfo"
 
 _USE = re.compile(rf"{SEED}\s*<\s*(?:class\s+)?(?:\w*+::)*([^<>]*+)>\s*(?:(\([^()]*\))\s*(\{{|;)?)?")
 _RETURNED_AT_ONCE = re.compile(r"\s*return\s+KernelCreateInfo\s*\(([^;]*)\.\s*Build\s*\(\s*\)\s*,")
-_NAMESPACE = re.compile(r"namespace ([\w:]+)\s*\{")
+_NAMESPACE = re.compile(r"namespace ([\w:]++)\s*+\{")
 _PLUGIN_NAME = re.compile(r'\bep_name_?\s*[={(]\s*"(\w+)"')
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from kernelgate_engine.manifest.records import HashReference, Kernel, Listing, Record, Unread
 
 CLASS_NAME = re.compile(
-    r"(?P<provider>[^_]+)_(?P<op>.+?)_(?P<domain>[^_]+)_ver(?P<since>\d{1,9})(?:_(?P<until>\d{1,9}))?(?:_(?P<token>.+))?"
+    r"(?P<provider>[^_]++)_(?P<op>.[^_]*+(?:_[^_]*+)*?)_(?P<domain>[^_]++)_ver(?P<since>\d{1,9})(?:_(?P<until>\d{1,9}))?(?:_(?P<token>.+))?"
 )
 
 

@@ -97,7 +97,7 @@ def test_only_what_a_change_bears_on_is_read_again(tmp_path, files_read, change,
 
 @pytest.mark.parametrize("seed", range(4))
 def test_any_history_gives_what_no_cache_gives(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("kernelgate_engine.cpp.survey._WORTH_KEEPING_CHARACTERS", 0)
+    monkeypatch.setattr("kernelgate_engine.cpp.survey._WORTH_KEEPING_BYTES", 0)
     choose = random.Random(seed).choice
     files = dict(START)
     for _ in range(60):
@@ -130,7 +130,7 @@ def test_a_changed_macro_has_only_its_users_read_again(tmp_path, files_read):
 
 
 def test_the_cache_keeps_only_the_latest_trees(tmp_path, monkeypatch):
-    monkeypatch.setattr("kernelgate_engine.cpp.survey._WORTH_KEEPING_CHARACTERS", 0)
+    monkeypatch.setattr("kernelgate_engine.cpp.survey._WORTH_KEEPING_BYTES", 0)
     monkeypatch.setattr("kernelgate_engine.cpp.knowledge._KEPT_TREES", 2)
     for number in range(5):
         manifest_of(START | {f"{CPU}/plain.h": f"// {number}"}, cache=Cache(tmp_path))

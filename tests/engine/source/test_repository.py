@@ -82,3 +82,11 @@ def test_an_unknown_revision(clone, revision):
     clone.commit({"a.h": "1"})
     with Repository(clone.folder) as repository, pytest.raises(KernelgateError, match="unknown revision"):
         repository.tree(revision)
+
+
+def test_the_merge_base_of_a_parent_and_of_a_cousin(clone):
+    root, parent, child = (clone.commit({"f": text}) for text in "123")
+    clone.git("checkout", "--quiet", root)
+    cousin = clone.commit({"f": "4"})
+    with Repository(clone.folder) as repository:
+        assert [repository.merge_base(each, child) for each in (parent, root, cousin)] == [parent, root, root]
