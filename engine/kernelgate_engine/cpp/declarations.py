@@ -70,9 +70,9 @@ def declared_in(program: Program, path: str, name: str) -> list[Declaration]:
 def find(view: View, position: int, qualified: tuple[str, ...]) -> list[Declaration]:
     """What the name can mean at this point, the innermost first. Overloads are all there."""
     found = view.program.remember((view, "find", qualified), _visible, view, qualified)
-    if len(found) < 2:
-        return found
-    view.has_ambiguous_names |= len({each.scope for each in found}) > 1
+    if all(each.scope == found[0].scope for each in found):
+        return found  # Its own file's come first.
+    view.has_ambiguous_names = True
     here = outline_of(view.program, view.path).scope_at(position).path
     return sorted(found, key=lambda each: (_distance(each, here, qualified), each.path != view.path))
 

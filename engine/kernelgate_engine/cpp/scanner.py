@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from heapq import heappop, heapreplace
 
 import msgspec
 from stringzilla import contains
@@ -159,14 +160,21 @@ class SourceFile:
         return [directive.start for directive in self.directives]
 
     def _spans(self) -> Iterator[re.Match[str]]:
-        """Directives, block comments and raw strings. Most files have them all near the top."""
-        last = self.text.rfind("#")
-        for opening in ("/*", 'R"'):
-            last = max(last, self.text.rfind(opening, last + 1))
-        for found in _NEXT_SPAN.finditer(self.text):
-            yield found
-            if found.end() > last:
-                break
+        """Directives, block comments and raw strings. Lines that can open none are passed over."""
+        text, position = self.text, 0
+        upcoming = [(-1, opening) for opening in ("#", "/*", 'R"')]
+        while upcoming:
+            at, opening = upcoming[0]
+            if at >= position:
+                line = text.rfind("\n", position, at) + 1
+                found = _NEXT_SPAN.match(text, line if line and text[line - 2] != "\\" else position)
+                assert found
+                position = found.end()
+                yield found
+            elif (at := text.find(opening, position)) >= 0:
+                heapreplace(upcoming, (at, opening))
+            else:
+                heappop(upcoming)
 
     def _scan(self) -> None:
         # For each open `#if`: the terms around it, and then the negation of each branch so far.

@@ -63,6 +63,7 @@ def declared(code: str) -> tuple[syntax.Variable, ...]:
     return tuple(variables)
 
 
+@lru_cache(maxsize=4096)
 def _statement(code: str, position: int) -> tuple[syntax.Statement, int]:
     first = _START.match(code, position)
     assert first
