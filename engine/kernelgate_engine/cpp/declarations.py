@@ -7,9 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from typing import Literal, NamedTuple
 
-from stringzilla import contains
-
-from kernelgate_engine.cpp.code import NOT_CODE, places_of
+from kernelgate_engine.cpp.code import NOT_CODE
 from kernelgate_engine.cpp.limits import MAX_MENTIONS, Abandoned
 from kernelgate_engine.cpp.outline import Outline, Scope, head_before
 from kernelgate_engine.cpp.program import COMPILED, Program, nearest
@@ -142,10 +140,10 @@ def _distance(
 def _search(program: Program, path: str, name: str) -> Iterator[Declaration]:
     file = program.file(path)
     text = file.text
-    places = places_of(name, text)
+    places = [at for at, word in file.words_with(name) if word == name]
     if len(places) > MAX_MENTIONS:
         return
-    has_enums = contains(text, "enum ")
+    has_enums = file.find("enum ") >= 0
     for at in places:
         follower = _FOLLOWER.match(text, at + len(name))
         if not follower or (follower[1] in ",}" and not has_enums) or _is_a_use(file, at):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from heapq import heappop, heapreplace
 
 import msgspec
-from stringzilla import contains
+import stringzilla
 
 from kernelgate_engine.cpp.code import (
     BLOCK_COMMENT,
@@ -74,6 +74,8 @@ class SourceFile:
         """`number` tells this file's marks from those of others."""
         self.path = path
         self.text = text
+        # Several times as fast, but it counts bytes.
+        self.find: Callable[..., int] = partial(stringzilla.find, text) if text.isascii() else text.find
         self.includes: list[Include] = []
         self.macros: dict[str, list[Definition]] = {}
         self.directives: list[Directive] = []
@@ -136,7 +138,7 @@ class SourceFile:
     def words_with(self, part: str, position: int = 0, end: int | None = None) -> Iterator[tuple[int, str]]:
         """Each word that holds `part`, with its position, whether in code or not."""
         text = self.text
-        while (start := text.find(part, position, end)) >= 0:
+        while (start := self.find(part, position, len(text) if end is None else end)) >= 0:
             floor = start - _LONGEST_NAME if start > _LONGEST_NAME else 0
             start = floor + len(text[floor:start].rstrip(WORD_CHARACTERS))
             word = WORD.match(text, start)
@@ -171,7 +173,7 @@ class SourceFile:
                 assert found
                 position = found.end()
                 yield found
-            elif (at := text.find(opening, position)) >= 0:
+            elif (at := self.find(opening, position)) >= 0:
                 heapreplace(upcoming, (at, opening))
             else:
                 heappop(upcoming)
@@ -216,7 +218,7 @@ class SourceFile:
             raise Abandoned("this `#if` has no `#endif`", self.line_of(open_groups[-1][2]))
 
     def _require_no_conflict(self) -> None:
-        for found in _CONFLICT.finditer(self.text) if contains(self.text, "<<<<<<< ") else ():
+        for found in _CONFLICT.finditer(self.text) if self.find("<<<<<<< ") >= 0 else ():
             if self.is_code(found.start()):
                 reason = "it holds the conflict markers of a merge; resolve them first"
                 raise Abandoned(reason, self.line_of(found.start()))

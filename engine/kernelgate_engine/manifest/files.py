@@ -41,10 +41,10 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
                 if is_row:
                     view.file.tables.append((site.start, site.end))
         parts.unread += _unexplained(view, covered)
-        if directml.ROW_TYPE in view.file.text:
+        if view.file.find(directml.ROW_TYPE) >= 0:
             directml.read_table(view, interpreter, parts)
             view.file.tables.sort()
-        if "egistry" in view.file.text and not view.path.startswith(program.profile.run_time_registrars):
+        if view.file.find("egistry") >= 0 and not view.path.startswith(program.profile.run_time_registrars):
             functions.read(view, parts)
         parts.hash_references += hash_references(view)
         owners = {row.owner for each in parts.operators.values() for row in each.rows}

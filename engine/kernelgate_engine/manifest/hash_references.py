@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from stringzilla import contains
-
 from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest.records import HashReference, Place
 
@@ -23,7 +21,7 @@ _SMALLEST_LIKELY = 1 << 32
 
 def hash_references(view: View) -> Iterator[HashReference]:
     file = view.file
-    if not any(contains(file.text, table) for table in _TABLES):
+    if not any(file.find(table) >= 0 for table in _TABLES):
         return
     for found in _REFERENCE.finditer(file.text):
         value, old = int(found["new"] or found["alone"]), int(found["old"]) if found["old"] else None
