@@ -46,7 +46,7 @@ def command(
     if output_format == "json":
         from kernelgate_engine.report.json_form import manifest_json
 
-        output.print_json(manifest_json(manifest))
+        output.print_document(manifest_json(manifest))
     else:
         from kernelgate_cli.terminal.manifest import manifest_text
 

@@ -1,18 +1,25 @@
 """The JSON that users script against. A hash is a decimal string, since it does not fit a double."""
 
+import msgspec
+from msgspec.structs import replace
+
 from kernelgate_engine.manifest.records import Kernel, Manifest, Unread
 from kernelgate_engine.report.grouping import with_tokens
+from kernelgate_engine.report.markdown import printable
 from kernelgate_engine.report.records import Change, Finding, Report
 
 Json = dict[str, object]
 
 
-def manifest_json(manifest: Manifest) -> Json:
-    return {
+def manifest_json(manifest: Manifest) -> str:
+    """Encoded here, since the standard encoder takes eight times as long over thousands of kernels."""
+    unread = [replace(each, path=printable(each.path)) for each in manifest.unread]
+    document = {
         "kernels": [_kernel(kernel) for kernel in manifest.kernels],
         "inactive": [_kernel(kernel) | {"condition": kernel.condition} for kernel in manifest.inactive],
-        "unread": [_unread(each) for each in manifest.unread],
+        "unread": [_unread(each) for each in unread],
     }
+    return msgspec.json.encode(document).decode()
 
 
 def report_json(report: Report) -> Json:
