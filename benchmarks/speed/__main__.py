@@ -37,7 +37,7 @@ def main(names, chart_file):
                 # A machine's speed drifts, so B is taken on both sides of what has a target.
                 units += [unit()] if each.limit else []
                 middle = median(each.seconds)
-                in_b = middle / median(units[-2:] if each.limit else units)
+                in_b = middle / median(each.units or (units[-2:] if each.limit else units))
                 cells = (f"{middle:.2f} s", f"{max(each.seconds):.2f} s", f"{in_b:.2f}")
                 row = (each.tree, each.work, *cells, str(each.limit or ""), str(each.aim or ""))
                 print(f"| {' | '.join(row)} |", flush=True)

@@ -11,11 +11,12 @@ from itertools import count
 from benchmarks.conformance.outcome import clone
 from benchmarks.speed import generated
 from benchmarks.speed.scratch import Scratch
-from benchmarks.speed.timing import TODAY, Timing, kernelgate, peak_megabytes
+from benchmarks.speed.timing import TODAY, Timing, in_turn_with_unit, kernelgate, peak_megabytes
 from kernelgate_cli.demo.sample import sample_base, sample_change
 
 DRAWS = 9
 RUNS = 5
+CLOSE_RUNS = 15
 _KERNEL_HEADER = "include/onnxruntime/core/framework/op_kernel.h"
 _KERNEL_FILE = "onnxruntime/core/providers/cuda/tensor/gather.cc"
 _serial = count()
@@ -44,14 +45,16 @@ def today(folder):
     header = scratch.read(TODAY, _KERNEL_HEADER)
     # No two are alike, so each is read afresh.
     for added, line in (("a macro", b"#define A%d\n"), ("an `#include`", b'#include "new%d.h"\n')):
-        edits = [[(_KERNEL_HEADER, line % number + header)] for number in range(RUNS)]
+        edits = [[(_KERNEL_HEADER, line % number + header)] for number in range(CLOSE_RUNS)]
         work = f"`check`, {added} added to every kernel's header"
-        yield Timing("today", work, _checks(scratch, cache, TODAY, edits), 3, 2)
+        seconds = (_checks(scratch, cache, TODAY, [edit])[0] for edit in edits)
+        yield in_turn_with_unit("today", work, seconds, 3, 2)
 
     cold = [("check", *repo, "--base", f"{commit}^", "--head", commit) for commit in changes[:RUNS]]
     yield Timing("today", "`check`, empty cache", [_cold(folder, *each) for each in cold], 5, 3)
     manifest = ("manifest", *repo, "--format", "json", "--rev")
-    yield Timing("today", "`manifest`, empty cache", _cold_runs(folder, *manifest, TODAY), 3, 2)
+    seconds = (_cold(folder, *manifest, TODAY) for _ in range(CLOSE_RUNS))
+    yield in_turn_with_unit("today", "`manifest`, empty cache", seconds, 3, 2)
     of_cpu = _cold_runs(folder, *manifest, "v1.12.1", "--provider", "CPUExecutionProvider")
     yield Timing("v1.12.1", "`manifest` of the CPU provider, empty cache", of_cpu, 1.5)
     peak = max(peak_megabytes(folder / f"empty{next(_serial)}", *each) for each in cold[:3])

@@ -23,12 +23,20 @@ class Timing(NamedTuple):
     limit: float | None = None
     """In B, for the median."""
     aim: float | None = None
+    units: tuple[float, ...] = ()
+    """B, if it was taken beside each run."""
 
 
-def unit():
+def unit(runs=3):
     """B: one single-threaded search of the source that kernelgate reads."""
     search = ["git", "-C", clone("ORT_REPO"), "grep", "--threads=1", "-c", "-F", "KernelDefBuilder", TODAY]
-    return median(timed([*search, "--", *_SEARCHED]) for _ in range(3))
+    return median(timed([*search, "--", *_SEARCHED]) for _ in range(runs))
+
+
+def in_turn_with_unit(tree, work, seconds, limit, aim=None):
+    """For work near its limit, since a machine's speed changes within seconds. `seconds` is lazy."""
+    times, units = zip(*((each, unit(1)) for each in seconds), strict=True)
+    return Timing(tree, work, list(times), limit, aim, units)
 
 
 def timed(command, environment=None, statuses=(0,)):
