@@ -72,7 +72,7 @@ class Repository:
     def merge_base(self, first: str, second: str) -> str | None:
         """Of two commit ids. None if they are unrelated, or the clone is too shallow to tell."""
         # git would walk the whole history for a commit that is dated before its parent.
-        if any(parent.hexsha == first for parent in git.Commit(self._repo, bytes.fromhex(second)).parents):
+        if first in self.git.rev_parse(f"{second}^@", with_exceptions=False).split():
             return first
         found: str = self.git.merge_base("--end-of-options", first, second, with_exceptions=False)
         return found or None
