@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import kernel_name, schema_names
 from kernelgate_engine.rules.framework import Rule, Scope
-from kernelgate_engine.rules.framework.matching import bound_parameter, with_schemas
+from kernelgate_engine.rules.framework.matching import bound_parameter, constraint_names, with_schemas
 from kernelgate_engine.schemas.records import Schema
 
 _RESOLVER = "onnxruntime/core/framework/kernel_type_str_resolver.cc"
@@ -27,10 +27,8 @@ def find(scope: Scope) -> Iterator[Finding]:
 
 def _type_parameter_of(name: str, schema: Schema) -> str | None:
     """None unless this is an argument's name, and no argument is known by it."""
-    declared = {each.name for each in schema.type_parameters}
-    known = {each.type if each.type in declared else each.name for each in (*schema.inputs, *schema.outputs)}
     argument = bound_parameter(schema, name)
-    return argument.type if argument and name not in known else None
+    return argument.type if argument and name not in constraint_names(schema) else None
 
 
 rule = Rule(

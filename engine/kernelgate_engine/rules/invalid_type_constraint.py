@@ -7,6 +7,7 @@ from kernelgate_engine.rules.framework import Rule, Scope
 from kernelgate_engine.rules.framework.matching import (
     allowed_types,
     bound_parameter,
+    constraint_names,
     matched_schemas,
     with_schemas,
 )
@@ -31,7 +32,7 @@ def _finding(
     elif meant:
         fix = f"Did you mean `{meant}`?"
     else:
-        fix = f"Remove it, or use {listed(quoted(_names(schema)), last='or')}."
+        fix = f"Remove it, or use {listed(quoted(constraint_names(schema)), last='or')}."
     return rule.about(
         kernel,
         f"{kernel_name(kernel)} constrains `{name}`, but no input or output of {schema_names(lacking)} has "
@@ -42,16 +43,9 @@ def _finding(
     )
 
 
-def _names(schema: Schema) -> list[str]:
-    """What a constraint should call each input and output: its type parameter, if it has one."""
-    declared = {each.name for each in schema.type_parameters}
-    parameters = (*schema.inputs, *schema.outputs)
-    return list(dict.fromkeys(each.type if each.type in declared else each.name for each in parameters))
-
-
 def _meant(kernel: Kernel, constraint: Constraint, schema: Schema) -> str | None:
     taken = {each.name for each in kernel.constraints}
-    free = (name for name in _names(schema) if name not in taken)
+    free = (name for name in constraint_names(schema) if name not in taken)
     return next(
         (name for name in free if set(constraint.types) & (allowed_types(schema, name) or set())), None
     )

@@ -59,9 +59,11 @@ class GitBlobs:
     def _fetch(self, blob_ids: set[str]) -> None:
         # One blob that the remote lacks fails the whole batch, and is named.
         while blob_ids and (error := self._error_of_fetching(blob_ids)) is not None:
-            lacking = blob_ids.intersection(re.findall(r"\w+", error)) if remote_lacks(error) else set()
-            self.remote_failed |= not remote_lacks(error)
-            self._absent |= lacking or blob_ids
+            if remote_lacks(error):
+                self._absent |= blob_ids.intersection(re.findall(r"\w+", error)) or blob_ids
+            else:
+                self.remote_failed = True
+                self._absent |= blob_ids
             blob_ids = blob_ids - self._absent
 
     def _error_of_fetching(self, blob_ids: set[str]) -> str | None:

@@ -57,6 +57,13 @@ def bound_parameter(schema: Schema, name: str) -> Parameter | None:
     return next(by_type, None) or next(by_name, None)
 
 
+def constraint_names(schema: Schema) -> list[str]:
+    """What a constraint should call each input and output: its type parameter, if it has one."""
+    declared = {each.name for each in schema.type_parameters}
+    parameters = (*schema.inputs, *schema.outputs)
+    return list(dict.fromkeys(each.type if each.type in declared else each.name for each in parameters))
+
+
 def allowed_types(schema: Schema, name: str) -> frozenset[str] | None:
     """None if a constraint of this name binds to nothing."""
     parameter = bound_parameter(schema, name)
