@@ -41,7 +41,7 @@ def _at(repository: Repository, revision: str, cache: Cache) -> Outcome:
     faults += [f"extra {name} {value}" for name, value in sorted(built - expected)]
     faults += [
         f"unread {each.path}:{each.line}: {each.reason}"
-        for each in blind.manifest.unread
+        for each in blind.unread
         if blind.may_register(each, CPU, each.op)
     ]
     rewritten = ExpectedHashes(blind).regenerated()

@@ -20,7 +20,7 @@ QUARTERS = [f"{year}-{month:02}-01" for year in range(2023, 2027) for month in (
 def run() -> Iterator[Outcome]:
     with Repository(clone("ORT_REPO")) as repository:
         blind, theirs = _hidden(repository, TODAY)
-        unread = tuple(f"unread {each.path}:{each.line}: {each.reason}" for each in blind.manifest.unread)
+        unread = tuple(f"unread {each.path}:{each.line}: {each.reason}" for each in blind.unread)
         yield _compared(f"{TODAY} rows, byte for byte, nothing unread", blind, theirs, unread)
         for day in QUARTERS:
             commit = repository.git.rev_list("-1", "--first-parent", f"--before={day}T00:00Z", TODAY)

@@ -7,8 +7,9 @@ from itertools import zip_longest
 from msgspec.structs import replace
 
 from kernelgate_engine.manifest.records import Kernel
+from kernelgate_engine.manifest.registrations import Operator
 from kernelgate_engine.report.records import Change
-from kernelgate_engine.snapshot import Operator, Snapshot
+from kernelgate_engine.snapshot import Snapshot
 
 Identity = tuple[str, str, str, int, str]
 
@@ -22,7 +23,7 @@ def differing_ops(base: Snapshot, head: Snapshot) -> set[str]:
     """The operators whose registrations differ in more than their line numbers."""
     return {
         op
-        for op in base.operators.keys() | head.operators.keys()
+        for op in head.registrations.may_differ_from(base.registrations)
         if (old := base.operator(op)) != (new := head.operator(op)) and _content(old) != _content(new)
     }
 

@@ -17,8 +17,8 @@ def compare(base: Snapshot, head: Snapshot) -> Comparison:
     altered = {(change.kernel.provider, change.kernel.op) for change in changes}
     unread = tuple(
         each
-        for each in head.manifest.unread
-        if is_touched(each, base.manifest.unread, changed_paths) or (each.provider, each.op) in altered
+        for each in head.unread
+        if is_touched(each, base.unread, changed_paths) or (each.provider, each.op) in altered
     )
     return Comparison(base, head, changed_paths, _scope(base, head, ops), changes, unread)
 
@@ -29,7 +29,7 @@ def is_touched(unread: Unread, known: Iterable[Unread], changed_paths: frozenset
 
 def _scope(base: Snapshot, head: Snapshot, ops: set[str]) -> frozenset[str] | None:
     # What is unread decides which absences count, for any operator.
-    if {*map(_gist, base.manifest.unread)} != {*map(_gist, head.manifest.unread)}:
+    if {*map(_gist, base.unread)} != {*map(_gist, head.unread)}:
         return None
     if head.profile.dialect == ONNX_RUNTIME.dialect:
         ops = ops | {op for _, op in head.schemas.changed_since(base.schemas)}

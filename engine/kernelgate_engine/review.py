@@ -32,7 +32,7 @@ def lint_snapshot(snapshot: Snapshot) -> Report:
     standing += unused_waiver.findings(snapshot, unused_in_revision(snapshot, outcome.findings.values()))
     return Report(
         findings=tuple(with_suggestions(_in_order(standing), snapshot.tree)),
-        unread=tuple(dict.fromkeys((*snapshot.manifest.unread, *outcome.unread))),
+        unread=tuple(dict.fromkeys((*snapshot.unread, *outcome.unread))),
         waived=tuple(waived),
     )
 
@@ -72,7 +72,7 @@ def review(
 
 
 def judge(base: Snapshot, head: Snapshot, isolated: bool = True) -> Report:
-    if not base.operators:
+    if base.is_empty:
         head.require_kernels()
     comparison = replace(compare(base, head), isolated=isolated)
     base_scope, head_scope = comparison.scopes()

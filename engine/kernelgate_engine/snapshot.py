@@ -7,31 +7,17 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import msgspec
-
 from kernelgate_config.errors import KernelgateError
 from kernelgate_config.policy import Policy
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.manifest.records import Kernel, Manifest, Place, UndefinedRow, Unread
+from kernelgate_engine.manifest.records import Kernel, Manifest, Place, Unread
+from kernelgate_engine.manifest.registrations import Operator, Registrations
 from kernelgate_engine.source.repository import Repository
 from kernelgate_engine.source.tree import Tree
 
 if TYPE_CHECKING:
     from kernelgate_engine.schemas.catalog import Catalog
-
-
-class Operator(msgspec.Struct, frozen=True):
-    """The part of a manifest that bears one operator name, across providers and domains."""
-
-    kernels: list[Kernel] = []
-    inactive: list[Kernel] = []
-    unlisted: list[Kernel] = []
-    undefined: list[UndefinedRow] = []
-
-    @property
-    def registered(self) -> list[Kernel]:
-        return self.kernels + self.inactive
 
 
 class Snapshot:
@@ -40,6 +26,8 @@ class Snapshot:
         self.policy = policy
         self.cache = cache
         self._profile = profile
+        self._has_provider: dict[str, bool] = {}
+        self._constrained: dict[str, defaultdict[Place, list[Kernel]]] = {}
 
     @classmethod
     def of(cls, repository: Repository, revision: str | None, cache: Cache) -> Snapshot:
@@ -62,53 +50,57 @@ class Snapshot:
         return {name: None if value is False else int(value) for name, value in self.policy.flags.items()}
 
     @cached_property
+    def registrations(self) -> Registrations:
+        from kernelgate_engine.manifest.reader import read_registrations
+
+        return read_registrations(self.tree, self.profile, self.flags, self.cache)
+
+    @property
     def manifest(self) -> Manifest:
-        return self.manifest_with({})
+        """All of the registrations, joined. A review asks only for the operators that it needs."""
+        return self.registrations.manifest
 
-    def manifest_with(self, flags: Flags) -> Manifest:
-        from kernelgate_engine.manifest.reader import read_manifest
-
-        return read_manifest(self.tree, self.profile, {**self.flags, **flags}, self.cache)
+    @property
+    def unread(self) -> tuple[Unread, ...]:
+        return self.registrations.unread
 
     @cached_property
     def schemas(self) -> Catalog:
         from kernelgate_engine.schemas.catalog import read_schemas
 
-        return read_schemas(self.tree, self.profile, self.flags, self.manifest, self.cache)
+        return read_schemas(self.tree, self.profile, self.flags, self.registrations, self.cache)
 
     @cached_property
     def operators(self) -> dict[str, Operator]:
-        found: defaultdict[str, Operator] = defaultdict(Operator)
-        for kernel in self.manifest.kernels:
-            found[kernel.op].kernels.append(kernel)
-        for kernel in self.manifest.inactive:
-            found[kernel.op].inactive.append(kernel)
-        for kernel in self.manifest.unlisted:
-            found[kernel.op].unlisted.append(kernel)
-        for row in self.manifest.undefined:
-            found[row.op].undefined.append(row)
-        return dict(found)
+        return dict(self.registrations.each_operator())
 
     def operator(self, op: str) -> Operator:
-        return self.operators.get(op) or Operator()
+        return self.registrations.operator(op)
 
     @cached_property
     def providers(self) -> set[str]:
-        return {kernel.provider for kernel in (*self.manifest.kernels, *self.manifest.inactive)}
+        return {kernel.provider for operator in self.operators.values() for kernel in operator.registered}
+
+    def has_provider(self, name: str) -> bool:
+        if name not in self._has_provider:
+            kernels = self.registrations.kernels_mentioning(name)
+            self._has_provider[name] = any(kernel.provider == name for kernel in kernels)
+        return self._has_provider[name]
 
     def kernels_constrained_at(self, place: Place) -> list[Kernel]:
-        return self._by_constraint_place[place]
+        if place.path not in self._constrained:
+            found = self._constrained[place.path] = defaultdict(list)
+            for kernel in self.registrations.kernels_mentioning(place.path):
+                for constraint in kernel.constraints:
+                    found[constraint.place].append(kernel)
+        return self._constrained[place.path][place]
 
-    @cached_property
-    def _by_constraint_place(self) -> defaultdict[Place, list[Kernel]]:
-        found: defaultdict[Place, list[Kernel]] = defaultdict(list)
-        for kernel in (*self.manifest.kernels, *self.manifest.inactive):
-            for constraint in kernel.constraints:
-                found[constraint.place].append(kernel)
-        return found
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.registrations.each_operator())
 
     def require_kernels(self) -> None:
-        if not self.operators and not self.manifest.unread:
+        if self.is_empty and not self.unread:
             raise KernelgateError(
                 f"found no kernel registrations under {', '.join(self.profile.source_roots)}; "
                 "name a clone of ONNX Runtime or MXNet with --repo"
@@ -116,7 +108,7 @@ class Snapshot:
 
     def may_hide(self, provider: str, op: str) -> bool:
         """Something unread may register or list this operator, so its absence proves nothing."""
-        return any(self.may_register(unread, provider, op) for unread in self.manifest.unread)
+        return any(self.may_register(unread, provider, op) for unread in self.unread)
 
     def may_register(self, unread: Unread, provider: str, op: str) -> bool:
         if unread.op not in ("", op):

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from kernelgate_config.profiles import ONNX_RUNTIME
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.manifest.reader import read_manifest
+from kernelgate_engine.manifest.reader import read_registrations
 from tests.support.memory_tree import memory_tree
 
 FRAMEWORK = {
@@ -43,4 +43,4 @@ def runtime_tree(sources):
 
 
 def manifest_of(sources, flags=None, cache=None):
-    return read_manifest(runtime_tree(sources), ONNX_RUNTIME, flags or {}, cache or Cache(None))
+    return read_registrations(runtime_tree(sources), ONNX_RUNTIME, flags or {}, cache or Cache(None)).manifest

@@ -32,13 +32,15 @@ def command(
     are marked inactive, and what could not be read is listed last.
     """
     from kernelgate_engine.cache import Cache
-    from kernelgate_engine.manifest.reader import read_manifest
+    from kernelgate_engine.manifest.reader import read_registrations
     from kernelgate_engine.snapshot import Snapshot
     from kernelgate_engine.source.repository import Repository
 
     with output.progress("Reading the registrations"), Repository(repo) as repository:
         snapshot = Snapshot.of(repository, rev, Cache.default())
-        read = read_manifest(snapshot.tree, snapshot.profile, snapshot.flags, snapshot.cache, providers)
+        read = read_registrations(
+            snapshot.tree, snapshot.profile, snapshot.flags, snapshot.cache, providers
+        ).manifest
         if not read.kernels:
             snapshot.require_kernels()
             read = snapshot.manifest

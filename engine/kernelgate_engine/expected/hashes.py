@@ -119,7 +119,7 @@ class ExpectedHashes:
             yield from (Difference(self.file(path), *pair) for pair in zip_longest(old, new))
 
     def _heir(self, stale: Entry, missing: dict[Entry, Kernel], other: Snapshot | None) -> Entry | None:
-        references = self._snapshot.manifest.hash_references
+        references = self._snapshot.registrations.hash_references
         targets = {each.hash for each in references if each.replaces == stale.hash}
         earlier = other.operator(stale.op).kernels if other else []
         owners = {identity(kernel) for kernel in earlier if kernel.hash == stale.hash}

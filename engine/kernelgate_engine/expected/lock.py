@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from kernelgate_engine.expected.saved_text import Damage, SavedText, read_saved
 from kernelgate_engine.manifest.records import MXNET_DOMAIN, Kernel
+from kernelgate_engine.manifest.registrations import Operator
 from kernelgate_engine.report.wording import opsets, short_type
-from kernelgate_engine.snapshot import Operator, Snapshot
+from kernelgate_engine.snapshot import Snapshot
 from kernelgate_engine.source.tree import Tree, Unreadable
 
 FOLDER = ".kernelgate/"

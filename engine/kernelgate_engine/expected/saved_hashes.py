@@ -35,7 +35,9 @@ class SavedHashes:
 def table_path(snapshot: Snapshot) -> str | None:
     """Where the old-to-new table is. An empty one is looked for where ONNX Runtime has had it."""
     tree = snapshot.tree
-    of_entries = (each.place.path for each in snapshot.manifest.hash_references if each.replaces is not None)
+    of_entries = (
+        each.place.path for each in snapshot.registrations.hash_references if each.replaces is not None
+    )
     usual = (path for path in _TABLE_FILES if path in tree and TABLE in tree.text(path))
     return next(of_entries, None) or next(usual, None)
 

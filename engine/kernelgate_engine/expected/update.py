@@ -80,7 +80,7 @@ def _require_read(snapshot: Snapshot, providers: Iterable[str] | None) -> None:
     """Of these providers, or of all. A file written without what is unread would silently lose its rows."""
     unread = [
         f"  {each.path}:{each.line}: {each.reason}"
-        for each in snapshot.manifest.unread
+        for each in snapshot.unread
         if providers is None or any(snapshot.may_register(each, provider, each.op) for provider in providers)
     ]
     if unread:

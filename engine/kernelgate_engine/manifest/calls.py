@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from kernelgate_engine.cpp.conditions import both
 from kernelgate_engine.cpp.program import shared_folders
-from kernelgate_engine.manifest.parts import Call, FileParts
+from kernelgate_engine.manifest.parts import Call, PackedFile
 from kernelgate_engine.manifest.records import Registrar
 
 Reach = tuple[bool, str]
@@ -15,7 +15,7 @@ ALWAYS: Reach = (True, "")
 
 
 class CallGraph:
-    def __init__(self, files: Mapping[str, FileParts]) -> None:
+    def __init__(self, files: Mapping[str, PackedFile]) -> None:
         self._calls: defaultdict[str, list[tuple[str, Call]]] = defaultdict(list)
         self._homes: defaultdict[str, set[str]] = defaultdict(set)
         self._reach: dict[tuple[str, str], Reach] = {}
@@ -38,7 +38,7 @@ class CallGraph:
             self._reach[path, function] = min(ways, key=lambda way: (not way[0], len(way[1])), default=ALWAYS)
         return self._reach[path, function]
 
-    def registrars(self, files: Mapping[str, FileParts]) -> tuple[Registrar, ...]:
+    def registrars(self, files: Mapping[str, PackedFile]) -> tuple[Registrar, ...]:
         found = dict.fromkeys((path, owner) for path, parts in files.items() for owner in parts.owners)
         pending, registrars = list(found), []
         for path, function in pending:

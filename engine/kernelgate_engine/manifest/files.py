@@ -12,7 +12,7 @@ from kernelgate_engine.cpp.view import View
 from kernelgate_engine.manifest import directml, macros
 from kernelgate_engine.manifest.functions import FunctionReader
 from kernelgate_engine.manifest.hash_references import hash_references
-from kernelgate_engine.manifest.parts import FileParts
+from kernelgate_engine.manifest.parts import FileParts, PackedFile
 from kernelgate_engine.manifest.records import Unread
 from kernelgate_engine.manifest.registry import Registry
 
@@ -23,11 +23,11 @@ _INVOKED = re.compile(r"\s*\(")
 _LIKE_A_REGISTRATION = re.compile(r"(?=[A-Z0-9_]+$)(?!.*CLASS_NAME).*(?:REGISTER|OPERATOR|_OP_).*")
 
 
-def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FileParts | None]:
+def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], PackedFile | None]:
     registry = Registry()
     functions, interpreter = FunctionReader(registry), registry.interpreter
 
-    def read(view: View) -> FileParts | None:
+    def read(view: View) -> PackedFile | None:
         parts = FileParts()
         covered = []
         for site in finder.sites(view):
@@ -47,10 +47,7 @@ def file_reader(program: Program, finder: SiteFinder) -> Callable[[View], FilePa
         if view.file.find("egistry") >= 0 and not view.path.startswith(program.profile.run_time_registrars):
             functions.read(view, parts)
         parts.hash_references += hash_references(view)
-        owners = {row.owner for each in parts.operators.values() for row in each.rows}
-        owners.update(built.owner for each in parts.operators.values() for built in each.built)
-        parts.owners = sorted(owners)
-        return parts if parts != FileParts() else None
+        return PackedFile.of(parts) if parts != FileParts() else None
 
     return read
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from functools import partial
 from operator import attrgetter
 
 import msgspec
@@ -13,10 +13,9 @@ from kernelgate_engine.cpp.conditions import both
 from kernelgate_engine.cpp.program import shared_folders
 from kernelgate_engine.manifest.calls import ALWAYS, CallGraph, Reach
 from kernelgate_engine.manifest.hashing import kernel_hash
-from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, FileParts, OperatorParts
+from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, PackedFile, unpack_operator
 from kernelgate_engine.manifest.records import ONNX_DOMAIN, Kernel, Listing, Manifest, UndefinedRow, Unread
-
-_ORDER = attrgetter("provider", "domain", "op", "since", "type_token", "path", "line")
+from kernelgate_engine.manifest.registrations import Group, Registrations
 
 
 class _File(msgspec.Struct, frozen=True):
@@ -26,38 +25,39 @@ class _File(msgspec.Struct, frozen=True):
     reach: dict[str, Reach]
 
 
-_Inputs = list[tuple[_File, OperatorParts]]
+_Inputs = list[tuple[_File, bytes]]
 
 
 def link(
-    files: Mapping[str, FileParts],
-    unread: Iterable[Unread],
-    profile: Profile,
-    earlier: dict[str, tuple[_Inputs, Manifest]],
-) -> Manifest:
-    """`earlier` keeps each operator's last result, since most are the same on both sides of a change."""
+    files: Mapping[str, PackedFile], unread: Iterable[Unread], profile: Profile, earlier: dict[str, Group]
+) -> Registrations:
+    """`earlier` keeps the last of each group, since most are the same on both sides of a change."""
     calls = CallGraph(files)
     inputs: defaultdict[str, _Inputs] = defaultdict(list)
     for path, parts in files.items():
-        reach = {owner: calls.reach(path, owner) for owner in parts.owners}
-        file = _File(parts.constants, reach)
-        for op, of_operator in parts.operators.items():
-            inputs[op].append((file, of_operator))
-    for op in earlier.keys() - inputs.keys():
-        del earlier[op]
-    for op, given in inputs.items():
-        if op not in earlier or earlier[op][0] != given:
-            earlier[op] = (given, _Operator(given, profile).linked())
-    linked = [earlier[op][1] for op in inputs]
-    return Manifest(
-        tuple(sorted(chain.from_iterable(each.kernels for each in linked), key=_ORDER)),
-        tuple(sorted(chain.from_iterable(each.inactive for each in linked), key=_ORDER)),
-        tuple(sorted(chain.from_iterable(each.unlisted for each in linked), key=_ORDER)),
-        tuple(chain.from_iterable(each.undefined for each in linked)),
+        file = _File(parts.constants, {owner: calls.reach(path, owner) for owner in parts.owners})
+        for key, packed in parts.operators.items():
+            inputs[key].append((file, packed))
+    for key in earlier.keys() - inputs.keys():
+        del earlier[key]
+    for key, given in inputs.items():
+        if key not in earlier or earlier[key].inputs != given:
+            earlier[key] = Group(given, partial(_join, given, profile))
+    groups = {key: [earlier[key]] for key in inputs}
+    claimed = {each for parts in files.values() for each in parts.claimed}
+    for op, key in sorted({(op, key) for _, op, key in claimed if op != key}):
+        groups.setdefault(op, []).append(earlier[key])
+    return Registrations(
+        groups,
+        {(domain, op) for domain, op, _ in claimed},
         tuple(reference for parts in files.values() for reference in parts.hash_references),
         (*unread, *(each for parts in files.values() for each in parts.unread)),
         calls.registrars(files),
     )
+
+
+def _join(inputs: _Inputs, profile: Profile) -> Manifest:
+    return _Operator(inputs, profile).linked()
 
 
 class _Operator:
@@ -69,7 +69,8 @@ class _Operator:
         self._constants: dict[str, str] = {}
         self._active: list[Kernel] = []
         self._inactive: list[Kernel] = []
-        for file, parts in inputs:
+        for file, packed in inputs:
+            parts = unpack_operator(packed)
             self._constants |= file.constants
             self._undecided.update(parts.undecided)
             for definition in parts.defined:

@@ -1,6 +1,7 @@
 """What one file of ONNX Runtime contributes, before definitions and tables are joined."""
 
 import re
+from typing import Self
 
 import msgspec
 from msgspec.structs import replace
@@ -53,8 +54,6 @@ class Call(Record, frozen=True):
 
 class FileParts(msgspec.Struct, array_like=True, gc=False):
     operators: dict[str, OperatorParts] = {}
-    owners: list[str] = []
-    """Those of its rows and built kernels."""
     calls: list[Call] = []
     constants: dict[str, str] = {}
     """The providers and domains that the rows name."""
@@ -69,3 +68,30 @@ class FileParts(msgspec.Struct, array_like=True, gc=False):
     def add_built(self, kernel: Kernel, owner: str, active: bool, condition: str) -> None:
         listing = Listing(kernel.path, kernel.line, active, condition)
         self.of(kernel.op).built.append(Built(replace(kernel, listings=(listing,)), owner))
+
+
+class PackedFile(Record, frozen=True):
+    """`FileParts` as they are kept: an operator's stay encoded until it is joined."""
+
+    operators: dict[str, bytes]
+    claimed: list[tuple[str, str, str]]
+    """The domain and operator of its kernels, and the key in `operators`, which is from the class name."""
+    owners: list[str]
+    """Those of its rows and built kernels."""
+    calls: list[Call]
+    constants: dict[str, str]
+    hash_references: list[HashReference]
+    unread: list[Unread]
+
+    @classmethod
+    def of(cls, parts: FileParts) -> Self:
+        claimed, owners = set[tuple[str, str, str]](), set[str]()
+        for key, each in parts.operators.items():
+            claimed.update([(made.kernel.domain, made.kernel.op, key) for made in each.defined + each.built])
+            owners.update([listed.owner for listed in each.rows + each.built])
+        packed = {key: msgspec.msgpack.encode(each) for key, each in parts.operators.items()}
+        rest = parts.calls, parts.constants, parts.hash_references, parts.unread
+        return cls(packed, sorted(claimed), sorted(owners), *rest)
+
+
+unpack_operator = msgspec.msgpack.Decoder(OperatorParts).decode

@@ -12,15 +12,15 @@ from kernelgate_engine.cpp.survey import Job, survey
 from kernelgate_engine.manifest import files, hash_references, macros
 from kernelgate_engine.manifest.linking import link
 from kernelgate_engine.manifest.narrowing import of_other_providers
-from kernelgate_engine.manifest.parts import FileParts
-from kernelgate_engine.manifest.records import Manifest
+from kernelgate_engine.manifest.parts import PackedFile
+from kernelgate_engine.manifest.registrations import Registrations
 from kernelgate_engine.source.tree import Tree
 
 _KERNELS = Job(
     "kernels",
     seeds=(macros.SEED,),
     hints=("KERNEL", "KernelRegistry", "KernelDefBuilder", "IMLOperatorRegistry", hash_references.HINT),
-    shape=FileParts,
+    shape=PackedFile,
     reader=files.file_reader,
 )
 
@@ -35,14 +35,14 @@ def detect_profile(tree: Tree) -> Profile:
     )
 
 
-def read_manifest(
+def read_registrations(
     tree: Tree, profile: Profile, flags: Flags, cache: Cache, providers: Sequence[str] = ()
-) -> Manifest:
+) -> Registrations:
     """`flags` overrides the profile's. Given `providers`, the others may be incomplete."""
     if profile.dialect == MXNET.dialect:
         from kernelgate_engine.manifest.mxnet.reader import read_mxnet
 
-        return read_mxnet(tree, profile, flags, cache)
+        return Registrations.of(read_mxnet(tree, profile, flags, cache))
     job = replace(_KERNELS, dispensable=partial(of_other_providers, providers)) if providers else _KERNELS
     found = survey(tree, profile, flags, cache, job)
     return link(found.results, found.unread, profile, cache.in_memory("linked operators"))

@@ -31,7 +31,8 @@ def narrowed_kernels(change: Comparison) -> list[Kernel]:
 
 def ops_with_lost_hashes(change: Comparison) -> set[str]:
     is_quiet = (
-        not change.changes and change.base.manifest.hash_references == change.head.manifest.hash_references
+        not change.changes
+        and change.base.registrations.hash_references == change.head.registrations.hash_references
     )
     if is_quiet or not keeps_hashes(change.head.tree):
         return set()
@@ -57,7 +58,7 @@ class Losses:
         """Of the CPU, and of a build with each of these providers beside it."""
         self._base, self._head = Lookup(change.base), Lookup(change.head)
         self._providers = [CPU, *sorted(providers - {CPU})]
-        self._left = change.head.providers
+        self._after = change.head
 
     def between(self, before: Model, after: Model) -> Iterator[Loss]:
         """In the first build that could run all of the base's copy, and cannot run the head's as it did."""
@@ -85,8 +86,8 @@ class Losses:
 
     def _has_another_home(self, model: Model, provider: str) -> bool:
         """A provider that is gone has no build left to break, so any other will do."""
-        return provider not in self._left and any(
-            _runs(_with_fallback(self._head, model, other)) for other in sorted(self._left)
+        return not self._after.has_provider(provider) and any(
+            _runs(_with_fallback(self._head, model, other)) for other in sorted(self._after.providers)
         )
 
 

@@ -12,10 +12,10 @@ from kernelgate_engine.rules.framework import Rule, Scope
 
 def find(scope: Scope) -> Iterator[Finding | Unread]:
     snapshot = scope.snapshot
-    if not snapshot.manifest.hash_references:
+    if not snapshot.registrations.hash_references:
         return
     known = SavedHashes(snapshot)
-    for reference in snapshot.manifest.hash_references:
+    for reference in snapshot.registrations.hash_references:
         if known.in_any_build(reference.hash):
             continue
         earlier = _earlier_kernel(scope, reference)
@@ -23,9 +23,7 @@ def find(scope: Scope) -> Iterator[Finding | Unread]:
         subject = meant or earlier
         if subject and snapshot.may_hide(subject.provider, subject.op):
             continue
-        if not subject and any(
-            snapshot.may_register(each, CPU, each.op) for each in snapshot.manifest.unread
-        ):
+        if not subject and any(snapshot.may_register(each, CPU, each.op) for each in snapshot.unread):
             reason = f"`{reference.hash}` may be the hash of a kernel that could not be read"
             yield Unread(reference.place.path, reference.place.line, reason)
             continue

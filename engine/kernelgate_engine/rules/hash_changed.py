@@ -11,7 +11,7 @@ from kernelgate_engine.rules.framework import Comparison, Rule
 
 def compare(change: Comparison) -> Iterator[Finding]:
     base, head = change.base, change.head
-    is_quiet = not change.changes and base.manifest.hash_references == head.manifest.hash_references
+    is_quiet = not change.changes and base.registrations.hash_references == head.registrations.hash_references
     if is_quiet or not hashes.keeps_hashes(base.tree) or hashes.are_retired(base.tree, head.tree):
         return
     before, after = SavedHashes(base), SavedHashes(head)

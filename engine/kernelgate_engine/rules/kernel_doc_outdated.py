@@ -33,7 +33,7 @@ def compare(change: Comparison) -> Iterator[Finding]:
     if before.has_old_form or before.damage:
         return
     kept = KernelTable(change.head).providers if PATH in change.head.tree else set()
-    for provider in sorted((before.providers - kept) & change.head.providers):
+    for provider in sorted(filter(change.head.has_provider, before.providers - kept)):
         yield rule.at(
             Place(PATH, section_line(before.saved.text, provider)),
             f"The change removes the whole table of {provider_name(provider)} from {_NAME}, as a build "

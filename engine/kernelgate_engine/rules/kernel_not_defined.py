@@ -3,12 +3,12 @@ from collections.abc import Iterator
 
 from kernelgate_engine.changes import identity
 from kernelgate_engine.manifest.records import Kernel, Place, UndefinedRow
+from kernelgate_engine.manifest.registrations import Operator
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import kernel_name, listed, provider_name, quoted
 from kernelgate_engine.rules.framework import Rule, Scope
 from kernelgate_engine.rules.framework.mismatches import difference
 from kernelgate_engine.rules.framework.summaries import summarised
-from kernelgate_engine.snapshot import Operator
 
 _FLAG = re.compile(r"\b(?!defined\b)[A-Za-z_]\w*")
 

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from kernelgate_engine.changes import identity
 from kernelgate_engine.manifest.records import Kernel
+from kernelgate_engine.manifest.registrations import Operator
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import kernel_name, provider_name
 from kernelgate_engine.rules.framework import Comparison, Rule, Scope
@@ -9,7 +10,6 @@ from kernelgate_engine.rules.framework.mismatches import difference
 from kernelgate_engine.rules.framework.summaries import summarised
 from kernelgate_engine.rules.framework.tables import Tables
 from kernelgate_engine.rules.framework.uncalled import newly_uncalled
-from kernelgate_engine.snapshot import Operator
 
 
 def find(scope: Scope) -> Iterator[Finding]:

@@ -52,7 +52,7 @@ def compare(change: Comparison) -> Iterator[Finding]:
     yield from summarised(
         findings,
         lambda alike: (
-            alike[0].provider not in change.head.providers
+            not change.head.has_provider(alike[0].provider)
             or len({each.path for each in alike}) > _MOST_MODELS_SINGLY
         ),
         lambda alike: f" The models are {listed(quoted(_file_names(alike)), _MOST_MODELS_SINGLY)}.",
@@ -83,7 +83,7 @@ def _finding(change: Comparison, path: str, loss: Loss, lost_ops: set[str]) -> F
 
 
 def _summary(change: Comparison, loss: Loss) -> str:
-    if loss.provider not in change.head.providers:
+    if not change.head.has_provider(loss.provider):
         return (
             f"{provider_name(loss.provider)} has no kernel left, and no other provider runs the models with "
             "these operators. Remove those models too, or keep kernels for them."

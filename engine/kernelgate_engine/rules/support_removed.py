@@ -42,7 +42,7 @@ def compare(comparison: Comparison) -> Iterator[Finding | Unread]:
                 findings += _judge(comparison, change, old)
     yield from summarised(
         findings,
-        lambda alike: alike[0].provider not in comparison.head.providers or span_many_operators(alike),
+        lambda alike: not comparison.head.has_provider(alike[0].provider) or span_many_operators(alike),
     )
     yield from _no_longer_valid(comparison)
 
@@ -122,7 +122,7 @@ def _judge(comparison: Comparison, change: Change, old: Kernel) -> Iterator[tupl
 
 def _summary(comparison: Comparison, old: Kernel, losses: Losses) -> str:
     name = provider_name(old.provider)
-    if old.provider not in comparison.head.providers:
+    if not comparison.head.has_provider(old.provider):
         return f"{name} has no kernel left, so models that ran there fall back or fail to load."
     if types := sorted({each for _, lost in losses for types in lost.types.values() for each in types}):
         return f"{name} no longer runs these operators with {type_names(types)}. {_ADVICE}"

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from kernelgate_config.profiles import MXNET, Flags, Profile
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.manifest.records import Manifest, Place, Unread
+from kernelgate_engine.manifest.records import Place, Unread
+from kernelgate_engine.manifest.registrations import Registrations
 from kernelgate_engine.schemas.own import read_own
 from kernelgate_engine.schemas.pin import DEPENDENCIES, pinned_schemas, read_pin
 from kernelgate_engine.schemas.records import Pin, Schema, UnreadSchema
@@ -99,11 +100,13 @@ def _unplaced(schemas: tuple[Schema, ...]) -> list[Schema]:
     return [replace(schema, place=None) for schema in schemas]
 
 
-def read_schemas(tree: Tree, profile: Profile, flags: Flags, manifest: Manifest, cache: Cache) -> Catalog:
+def read_schemas(
+    tree: Tree, profile: Profile, flags: Flags, registrations: Registrations, cache: Cache
+) -> Catalog:
     """`flags` overrides the profile's."""
     if profile.dialect == MXNET.dialect:
         return Catalog((), Pin("", {}))
     standard = load_standard(cache)
-    pin = read_pin(tree, manifest, standard)
-    own, unread = read_own(tree, profile, flags, manifest, standard.schemas, cache)
+    pin = read_pin(tree, registrations, standard)
+    own, unread = read_own(tree, profile, flags, registrations, standard.schemas, cache)
     return Catalog([*own, *pinned_schemas(tree, pin, standard)], pin, unread, standard.schemas)

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.cpp.survey import Job, survey
-from kernelgate_engine.manifest.records import ONNX_DOMAIN, Manifest, Place
+from kernelgate_engine.manifest.records import ONNX_DOMAIN, Place
+from kernelgate_engine.manifest.registrations import Registrations
 from kernelgate_engine.schemas.parts import Call, FileSchemas, SetKey
 from kernelgate_engine.schemas.records import RUN_TIME_DOMAINS, Schema, UnreadSchema
 from kernelgate_engine.source.tree import Tree
@@ -50,7 +51,12 @@ _SCHEMAS = Job(
 
 
 def read_own(
-    tree: Tree, profile: Profile, flags: Flags, manifest: Manifest, standard: Sequence[Schema], cache: Cache
+    tree: Tree,
+    profile: Profile,
+    flags: Flags,
+    registrations: Registrations,
+    standard: Sequence[Schema],
+    cache: Cache,
 ) -> tuple[list[Schema], list[UnreadSchema]]:
     """From the usual folders. Only if a kernel still lacks a schema is the rest of the tree searched."""
     flags = {**_PROVIDER_FLAGS, **flags}
@@ -58,9 +64,13 @@ def read_own(
     schemas, unread = _link(list(usual.results.values()), standard)
     unread += (UnreadSchema(Place(each.path, each.line), each.reason) for each in usual.unread)
 
-    needed = {(kernel.domain, kernel.op) for kernel in (*manifest.kernels, *manifest.inactive)}
-    lacking = {name for name in needed if not name[0].startswith((ONNX_DOMAIN, *RUN_TIME_DOMAINS))}
-    lacking -= {(each.domain, each.op) for each in schemas} | {(each.domain, each.op) for each in unread}
+    known = {(each.domain, each.op) for each in schemas} | {(each.domain, each.op) for each in unread}
+    lacking = {
+        (domain, op)
+        for domain, op in registrations.claimed - known
+        if not domain.startswith((ONNX_DOMAIN, *RUN_TIME_DOMAINS))
+        and any(kernel.domain == domain for kernel in registrations.operator(op).registered)
+    }
     if lacking:
         anywhere = survey(tree, profile, flags, cache, _SCHEMAS)
         more, more_unread = _link(list(anywhere.results.values()), standard)

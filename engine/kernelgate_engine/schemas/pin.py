@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from kernelgate_engine.manifest.records import ONNX_DOMAIN, Manifest, Place
+from kernelgate_engine.manifest.registrations import Registrations
 from kernelgate_engine.schemas.records import Pin, Schema, TypeParameter
 from kernelgate_engine.schemas.standard import Standard
 from kernelgate_engine.schemas.type_lists import type_list
@@ -24,11 +25,11 @@ _UNDEPRECATED = re.compile(r"^ +(\w+),\n +(\d{1,4}),\n +OpSchema\(\)\n- +\.Depre
 _LONGEST_STEP = 2
 
 
-def read_pin(tree: Tree, manifest: Manifest, standard: Standard) -> Pin:
+def read_pin(tree: Tree, registrations: Registrations, standard: Standard) -> Pin:
     text, place = _pinned_reference(tree)
     named = _RELEASE.search(text)
     if not named:
-        return _inferred_pin(text, place, manifest, standard)
+        return _inferred_pin(text, place, registrations.manifest, standard)
     number = int(named[1]), int(named[2])
     release = next((each for each in reversed(standard.releases) if each.number <= number), None)
     opsets = (release or standard.releases[0]).opsets

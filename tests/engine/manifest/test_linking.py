@@ -2,7 +2,7 @@ import pytest
 
 from kernelgate_config.profiles import ONNX_RUNTIME
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.manifest.reader import read_manifest
+from kernelgate_engine.manifest.reader import read_registrations
 from tests.support.runtime_tree import KERNELS, TABLE, manifest_of, row, runtime_tree, table
 
 
@@ -132,6 +132,8 @@ def test_a_manifest_of_one_provider_is_that_part_of_the_whole(name):
             f"{cuda}/table.cc": table(row("Neg", 13, provider="kCudaExecutionProvider")),
         }
     )
-    part, whole = (read_manifest(tree, ONNX_RUNTIME, {}, Cache(None), each) for each in ([name], []))
+    part, whole = (
+        read_registrations(tree, ONNX_RUNTIME, {}, Cache(None), each).manifest for each in ([name], [])
+    )
     expected = [each for each in whole.kernels if each.provider.startswith(name)]
     assert list(part.kernels) == (expected or list(whole.kernels))

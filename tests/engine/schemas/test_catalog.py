@@ -6,6 +6,7 @@ import pytest
 from kernelgate_config.profiles import MXNET, ONNX_RUNTIME
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.manifest.records import Kernel, Manifest, Place
+from kernelgate_engine.manifest.registrations import Registrations
 from kernelgate_engine.schemas.catalog import Catalog, read_schemas
 from kernelgate_engine.schemas.records import Parameter, Pin, Schema, UnreadSchema
 from kernelgate_engine.schemas.standard import load_standard
@@ -28,7 +29,7 @@ def kernel(op, since, domain=ONNX, provider="CPUExecutionProvider"):
 
 def catalog_of(archive, *kernels, files=None):
     tree = memory_tree({"cmake/deps.txt": dependencies(archive), **(files or {})})
-    return read_schemas(tree, ONNX_RUNTIME, {}, Manifest(kernels), NO_CACHE)
+    return read_schemas(tree, ONNX_RUNTIME, {}, Registrations.of(Manifest(kernels)), NO_CACHE)
 
 
 def sinces(catalog, op, domain=ONNX):
@@ -87,7 +88,7 @@ def test_a_mistyped_version_does_not_move_an_inferred_pin(mistyped):
 
 def test_a_submodule_is_a_pin():
     tree = memory_tree({}).with_entries({"cmake/external/onnx": Entry(SUBMODULE_MODE, COMMIT)})
-    pin = read_schemas(tree, ONNX_RUNTIME, {}, Manifest((kernel("Abs", 13),)), NO_CACHE).pin
+    pin = read_schemas(tree, ONNX_RUNTIME, {}, Registrations.of(Manifest((kernel("Abs", 13),))), NO_CACHE).pin
     assert (pin.text, pin.place.path, pin.opsets[ONNX]) == (COMMIT, "cmake/external/onnx", 13)
 
 
@@ -157,7 +158,7 @@ def test_an_unread_schema_with_no_name_may_be_any_that_is_missing():
 
 
 def test_mxnet_has_no_schemas():
-    assert read_schemas(memory_tree({}), MXNET, {}, Manifest(), NO_CACHE).domains == []
+    assert read_schemas(memory_tree({}), MXNET, {}, Registrations.of(Manifest()), NO_CACHE).domains == []
 
 
 def test_a_warm_run_does_not_import_onnx(tmp_path):

@@ -3,6 +3,7 @@ import pytest
 from kernelgate_config.profiles import ONNX_RUNTIME
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.manifest.records import Kernel, Manifest, Place
+from kernelgate_engine.manifest.registrations import Registrations
 from kernelgate_engine.schemas.catalog import read_schemas
 from kernelgate_engine.schemas.records import Parameter, TypeParameter
 from tests.support.memory_tree import memory_tree
@@ -28,7 +29,7 @@ NO_CACHE = Cache(None)
 
 def catalog_of(code, files=None, kernels=(), cache=NO_CACHE, **flags):
     tree = memory_tree({HEADER: MACROS, DEFS: INCLUDE + code, **(files or {})})
-    return read_schemas(tree, ONNX_RUNTIME, flags, Manifest(kernels), cache)
+    return read_schemas(tree, ONNX_RUNTIME, flags, Registrations.of(Manifest(kernels)), cache)
 
 
 def blur_of(code, **details):

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -32,7 +31,6 @@ from kernelgate_engine.manifest.records import (
 
 _SINCE = 1
 """MXNet's operators have no versions."""
-_ORDER = attrgetter("provider", "op")
 
 
 class _Made(NamedTuple):
@@ -65,8 +63,8 @@ def link(files: Iterable[FileRegistrations], unread: Iterable[Unread]) -> Manife
         twins += _repeated_functions(group)
     made += twins
     return Manifest(
-        kernels=tuple(sorted((each.kernel for each in made if each.active), key=_ORDER)),
-        inactive=tuple(sorted((each.kernel for each in made if not each.active), key=_ORDER)),
+        kernels=tuple(each.kernel for each in made if each.active),
+        inactive=tuple(each.kernel for each in made if not each.active),
         undefined=tuple(undefined),
         unread=tuple(faults),
     )

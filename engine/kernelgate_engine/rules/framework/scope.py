@@ -6,8 +6,9 @@ from typing import Self
 import msgspec
 
 from kernelgate_engine.manifest.records import Kernel, Unread
+from kernelgate_engine.manifest.registrations import Operator
 from kernelgate_engine.report.records import Change
-from kernelgate_engine.snapshot import Operator, Snapshot
+from kernelgate_engine.snapshot import Snapshot
 
 
 class Scope(msgspec.Struct, frozen=True):
@@ -29,8 +30,7 @@ class Scope(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, ops=None)
 
     def operators(self) -> Iterator[Operator]:
-        every = self.snapshot.operators
-        return (every[op] for op in sorted(every if self.ops is None else self.ops & every.keys()))
+        return (operator for _, operator in self.snapshot.registrations.each_operator(self.ops))
 
     def kernels(self) -> Iterator[Kernel]:
         """Those in a table, active or not."""

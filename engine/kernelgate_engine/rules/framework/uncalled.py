@@ -21,11 +21,11 @@ class Uncalled(NamedTuple):
 
 
 def newly_uncalled(change: Comparison) -> Iterator[Uncalled]:
-    before = change.base.manifest.registrars
+    before = change.base.registrations.registrars
     called = {(each.path, each.function) for each in before if each.is_called}
     # A provider's entry point has no caller in sight, wherever its file is moved.
     entry_points = {each.function for each in before if not each.is_called}
-    for each in change.head.manifest.registrars:
+    for each in change.head.registrations.registrars:
         was_called = (each.path, each.function) in called
         is_suspect = not each.is_called and (was_called or each.function not in entry_points)
         if is_suspect and not _may_be_called(change, each):

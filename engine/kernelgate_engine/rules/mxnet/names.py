@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from kernelgate_engine.manifest.mxnet.records import CPU
 from kernelgate_engine.manifest.records import Kernel
+from kernelgate_engine.manifest.registrations import Operator
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import closest
 from kernelgate_engine.rules.framework import Rule, Scope
 from kernelgate_engine.rules.mxnet.removals import computes
-from kernelgate_engine.snapshot import Operator
 
 _LIKENESS = 0.8
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from kernelgate_engine.manifest.mxnet.records import SUBGRAPH
 from kernelgate_engine.manifest.records import MXNET_DOMAIN, Kernel, Place
+from kernelgate_engine.manifest.registrations import Operator
 from kernelgate_engine.report.records import Finding, Severity
 from kernelgate_engine.rules.framework import Comparison, Rule
-from kernelgate_engine.snapshot import Operator
 
 
 def removals(change: Comparison, rule: Rule) -> Iterator[Finding]:
