@@ -1,5 +1,7 @@
 """The branch that a contributor's pull request would go into."""
 
+from itertools import chain
+
 from kernelgate_engine.policy import POLICY_PATHS
 from kernelgate_engine.source.repository import Repository
 
@@ -21,7 +23,7 @@ def default_base(repository: Repository, head: str | None = None) -> str:
 
 def _main_branch(repository: Repository) -> str:
     wanted = [[place + name for name in _NAMES] for place in _PLACES]
-    listing: str = repository.git.for_each_ref("--format=%(refname) %(symref)", *wanted)
+    listing = repository.commands.output("for-each-ref", "--format=%(refname) %(symref)", *chain(*wanted))
     targets = {names[0]: names[-1] for names in map(str.split, listing.splitlines())}
     upstream, origin, own = (next(filter(None, map(targets.get, refs)), None) for refs in wanted)
     # A fork with a policy of its own takes pull requests itself.
@@ -31,4 +33,4 @@ def _main_branch(repository: Repository) -> str:
 
 
 def _has_policy(repository: Repository, branch: str) -> bool:
-    return bool(repository.git.ls_tree("--full-tree", branch, "--", *POLICY_PATHS))
+    return bool(repository.commands.output("ls-tree", "--full-tree", branch, "--", *POLICY_PATHS))

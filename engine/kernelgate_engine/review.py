@@ -45,7 +45,11 @@ def review(
     Its models are parsed only in the sandbox, unless `isolated` is off for a person's own clone.
     """
     base_commit = repository.commit(base)
+    repository.start_listing(base_commit)
     head_commit = repository.commit(head or "HEAD")
+    proposal = head_commit if head or repository.is_bare else None
+    if proposal is None:
+        repository.start_listing(proposal)
     fork_commit = (
         base_commit if base_commit == head_commit else repository.merge_base(base_commit, head_commit)
     )
@@ -55,7 +59,7 @@ def review(
             "if it is shallow, fetch more history with `git fetch --deepen=200`"
         )
     tip = Snapshot.of(repository, base_commit, cache)
-    head_tree = repository.tree(head_commit if head or repository.is_bare else None)
+    head_tree = repository.tree(proposal)
     profile = _profile(tip, Snapshot(head_tree, tip.policy, cache))
     base_tip, fork, proposed = (
         Snapshot(tree, tip.policy, cache, profile)

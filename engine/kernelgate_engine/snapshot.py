@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from kernelgate_config.errors import KernelgateError
@@ -13,6 +15,7 @@ from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cache import Cache
 from kernelgate_engine.manifest.records import Kernel, Manifest, Place, Unread
 from kernelgate_engine.manifest.registrations import Operator, Registrations
+from kernelgate_engine.policy import read_policy
 from kernelgate_engine.source.repository import Repository
 from kernelgate_engine.source.tree import Tree
 
@@ -32,10 +35,10 @@ class Snapshot:
     @classmethod
     def of(cls, repository: Repository, revision: str | None, cache: Cache) -> Snapshot:
         """A revision or, for None, the work tree, under its own policy."""
-        from kernelgate_engine.policy import read_policy
-
-        if revision is None and repository.is_bare:
-            revision = "HEAD"
+        revision = "HEAD" if revision is None and repository.is_bare else revision
+        revision = revision if revision is None else repository.commit(revision)
+        repository.start_listing(revision)
+        import_module("kernelgate_engine.manifest.reader")  # This takes as long as git does.
         tree = repository.tree(revision)
         return cls(tree, read_policy(tree), cache)
 
@@ -51,9 +54,13 @@ class Snapshot:
 
     @cached_property
     def registrations(self) -> Registrations:
+        return self.registrations_of(())
+
+    def registrations_of(self, providers: Sequence[str]) -> Registrations:
+        """Given any, those of other providers may be incomplete."""
         from kernelgate_engine.manifest.reader import read_registrations
 
-        return read_registrations(self.tree, self.profile, self.flags, self.cache)
+        return read_registrations(self.tree, self.profile, self.flags, self.cache, providers)
 
     @property
     def manifest(self) -> Manifest:

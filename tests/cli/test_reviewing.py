@@ -151,7 +151,8 @@ def test_a_warm_check_imports_nothing_heavy(clone):
     log = subprocess.run(command, cwd=clone.folder, capture_output=True, text=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "kernelgate_engine.review" in imported
-    assert not imported & {"onnx", "numpy", "pydantic", "rich", "flask", "celery", "sqlalchemy", "github"}
+    heavy = {"onnx", "numpy", "pydantic", "rich", "flask", "celery", "sqlalchemy", "github", "git"}
+    assert not imported & heavy
 
 
 def test_a_job_summary_that_cannot_be_written_is_named(clone, tmp_path):

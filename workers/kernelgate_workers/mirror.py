@@ -5,7 +5,6 @@ process's arguments.
 """
 
 import base64
-import configparser
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -100,7 +99,7 @@ def open_mirror(settings: Settings, github: Client, repo: Repo) -> Iterator[Mirr
                 raise KernelgateError(f"the mirror of {repo.full_name} is not a git repository")
             with Repository(folder.path, environment) as repository:
                 yield Mirror(folder, repository, github)
-    except (git.GitError, configparser.Error, KernelgateError, Retry) as error:
+    except (git.GitError, KernelgateError, Retry) as error:
         if isinstance(error, CommitGone) or not folder.is_damaged():
             raise
         folder.remove(wait=True)

@@ -32,15 +32,12 @@ def command(
     are marked inactive, and what could not be read is listed last.
     """
     from kernelgate_engine.cache import Cache
-    from kernelgate_engine.manifest.reader import read_registrations
     from kernelgate_engine.snapshot import Snapshot
     from kernelgate_engine.source.repository import Repository
 
     with output.progress("Reading the registrations"), Repository(repo) as repository:
         snapshot = Snapshot.of(repository, rev, Cache.default())
-        read = read_registrations(
-            snapshot.tree, snapshot.profile, snapshot.flags, snapshot.cache, providers
-        ).manifest
+        read = snapshot.registrations_of(providers).manifest
         if not read.kernels:
             snapshot.require_kernels()
             read = snapshot.manifest

@@ -42,29 +42,28 @@ def macro_of(path: str, name: str) -> str:
 
 def source_ids(tree: Tree, profile: Profile) -> dict[str, str]:
     """The blob id of each C++ file of the runtime."""
-    is_source = _source_test(profile.source_roots, profile.ignored, profile.despite_ignored)
-    return {path: tree.entries[path].object_id for path in filter(is_source.__getitem__, tree.entries)}
+    sources = _source_paths(profile.source_roots, profile.ignored, profile.despite_ignored)
+    return {path: tree.entries[path].object_id for path in sources.among(tree.entries.keys())}
 
 
-class _SourceTest(dict[str, bool]):
+class _SourcePaths:
     """Decides once for each path, since the sides of a change have nearly the same."""
 
     def __init__(self, roots: tuple[str, ...], ignored: tuple[str, ...], despite: tuple[str, ...]) -> None:
         self._roots, self._despite = roots, despite
-        self._ignored = re.compile("|".join(ignored) or "$^")
+        self._is_ignored = re.compile("|".join(ignored) or "$^").search
+        self._verdicts: dict[str, bool] = {}
 
-    def __missing__(self, path: str) -> bool:
-        if len(self) > _REMEMBERED_PATHS:
-            self.clear()
-        self[path] = verdict = (
-            path.startswith(self._roots)
-            and path.endswith(_ENDINGS)
-            and (not self._ignored.search(f"/{path}") or path.startswith(self._despite))
-        )
-        return verdict
+    def among(self, paths: Collection[str]) -> Iterable[str]:
+        verdicts = self._verdicts = self._verdicts if len(self._verdicts) < _REMEMBERED_PATHS else {}
+        fresh = dict.fromkeys(filterfalse(verdicts.__contains__, paths), False)
+        for path in [each for each in fresh if each.startswith(self._roots) and each.endswith(_ENDINGS)]:
+            fresh[path] = not self._is_ignored(path) or path.startswith(self._despite)
+        verdicts |= fresh
+        return filter(verdicts.__getitem__, paths)
 
 
-_source_test = lru_cache(maxsize=4)(_SourceTest)
+_source_paths = lru_cache(maxsize=4)(_SourcePaths)
 
 
 class _Computed(msgspec.Struct):

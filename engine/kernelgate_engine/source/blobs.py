@@ -1,24 +1,26 @@
 """Blob contents from git, fetched in batches where the clone is blobless."""
 
 import re
-import tempfile
+import subprocess
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from itertools import cycle
 from typing import IO
 
-import git
-
+from kernelgate_engine.source.commands import GitCommands, Process, end
 from kernelgate_engine.source.tree import ABSENT, too_large
 
-_SKIP_BYTES = _PIPE_BYTES = 1 << 20
+_SKIP_BYTES = 1 << 20
 _BLOBS_WORTH_TWO_PROCESSES = 500
+# Twice this many ids fit in the smallest pipe, so asking never waits for a git that waits to be read.
+_ASKED_AT_ONCE = 30
 
 
 class GitBlobs:
-    def __init__(self, command: git.Git) -> None:
-        self._git = command
+    def __init__(self, commands: GitCommands) -> None:
+        self._git = commands
+        self._idle: list[Process] = []
         self._looked_for: set[str] = set()
         self._absent: set[str] = set()
         self.remote_failed = False
@@ -33,28 +35,25 @@ class GitBlobs:
 
     def blobs(self, blob_ids: list[str], limit: int) -> Iterator[bytes | str]:
         present = [blob_id for blob_id in blob_ids if blob_id not in self._absent]
-        contents: Iterator[bytes | str]
-        if len(present) > 1:
-            lanes = 2 if len(present) > _BLOBS_WORTH_TWO_PROCESSES else 1
-            streams = [self._stream(present[lane::lanes], limit) for lane in range(lanes)]
-            contents = map(next, cycle(streams))
-        else:
-            contents = (self._one(each, limit) for each in present)
+        lanes = 2 if len(present) > _BLOBS_WORTH_TWO_PROCESSES else 1
+        contents = map(next, cycle([self._stream(present[lane::lanes], limit) for lane in range(lanes)]))
         for blob_id in blob_ids:
             yield ABSENT if blob_id in self._absent else next(contents)
+
+    def stop(self) -> None:
+        while self._idle:
+            end(self._idle.pop())
 
     @cached_property
     def _promisor(self) -> str | None:
         """The remote that a blobless clone fetches from."""
-        keys: str = self._git.config("--get-regexp", r"^remote\..*\.promisor$", "true", with_exceptions=False)
+        keys = self._git.output("config", "--get-regexp", r"^remote\..*\.promisor$", "true", may_fail=True)
         return keys.split()[0].removeprefix("remote.").removesuffix(".promisor") if keys else None
 
     def _present(self, blob_ids: Iterable[str]) -> set[str]:
         """With `--missing`, git looks without fetching. `cat-file` would fetch each absent blob by itself."""
-        with _as_input(blob_ids) as wanted:
-            options = ("--objects", "--no-object-names", "--missing=print", "--ignore-missing", "--stdin")
-            listing: str = self._git.rev_list(*options, istream=wanted)
-        return set(listing.split())
+        options = ("--objects", "--no-object-names", "--missing=print", "--ignore-missing", "--stdin")
+        return set(self._git.output("rev-list", *options, given=_lines(blob_ids)).split())
 
     def _fetch(self, blob_ids: set[str]) -> None:
         # One blob that the remote lacks fails the whole batch, and is named.
@@ -67,8 +66,12 @@ class GitBlobs:
             blob_ids = blob_ids - self._absent
 
     def _error_of_fetching(self, blob_ids: set[str]) -> str | None:
-        with _as_input(sorted(blob_ids)) as wanted:
-            status, _, error = self._git(c=["fetch.negotiationAlgorithm=noop", "gc.auto=0"]).fetch(
+        import tempfile
+
+        with tempfile.TemporaryFile() as wanted:
+            wanted.write(_lines(sorted(blob_ids)).encode())
+            wanted.seek(0)
+            status, _, error = self._git.gitpython(c=["fetch.negotiationAlgorithm=noop", "gc.auto=0"]).fetch(
                 "--no-tags",
                 "--no-write-fetch-head",
                 "--no-auto-maintenance",
@@ -83,35 +86,43 @@ class GitBlobs:
             )
         return str(error) if status else None
 
-    def _one(self, blob_id: str, limit: int) -> bytes | str:
-        try:
-            _, _, size, stream = self._git.stream_object_data(blob_id)
-        except ValueError:
-            self._git.clear_cache()
-            return self._miss()
-        if size <= limit:
-            return stream.read()
-        while stream.read(_SKIP_BYTES):
-            pass
-        return too_large(limit)
-
     def _stream(self, blob_ids: list[str], limit: int) -> Iterator[bytes | str]:
-        """Asks for all at once, so that git inflates the next blob while the caller works on this one."""
-        with _as_input(blob_ids) as wanted:
-            process = self._git.cat_file("--batch", "--buffer", istream=wanted, as_process=True)
-        output = process.stdout
-        _widen(output)
-        for _ in blob_ids:
-            header = output.readline().split()
-            if len(header) < 3:
-                yield self._miss()
-            elif (size := int(header[2])) <= limit:
-                content = output.read(size)
-                yield content if output.read(1) else self._miss()
-            else:
-                for start in range(0, size + 1, _SKIP_BYTES):
-                    output.read(min(_SKIP_BYTES, size + 1 - start))
-                yield too_large(limit)
+        """Asks ahead, so that git inflates the next blobs while the caller works on this one."""
+        process = (
+            self._idle.pop()
+            if self._idle
+            else self._git.open("cat-file", "--batch", errors=subprocess.DEVNULL)
+        )
+        assert process.stdin and process.stdout
+        try:
+            for index in range(len(blob_ids)):
+                if index % _ASKED_AT_ONCE == 0:
+                    next_ids = blob_ids[index and index + _ASKED_AT_ONCE : index + 2 * _ASKED_AT_ONCE]
+                    with suppress(OSError):
+                        process.stdin.write(_lines(next_ids).encode())
+                        process.stdin.flush()
+                content = self._next_blob(process.stdout, limit)
+                if index + 1 < len(blob_ids):
+                    yield content
+        except BaseException:
+            end(process)
+            raise
+        if content is ABSENT:
+            end(process)  # It may have died.
+        else:
+            self._idle.append(process)
+        yield content
+
+    def _next_blob(self, output: IO[bytes], limit: int) -> bytes | str:
+        header = output.readline().split()
+        if len(header) < 3:
+            return self._miss()
+        if (size := int(header[2])) <= limit:
+            content = output.read(size)
+            return content if output.read(1) else self._miss()
+        for start in range(0, size + 1, _SKIP_BYTES):
+            output.read(min(_SKIP_BYTES, size + 1 - start))
+        return too_large(limit)
 
     def _miss(self) -> str:
         self.missed = True
@@ -124,17 +135,5 @@ def remote_lacks(error: str) -> bool:
     return any(sign in error for sign in signs)
 
 
-def _widen(pipe: IO[bytes]) -> None:
-    """Where the system allows it, lets git run ahead of its reader, which saves a fifth of the time."""
-    with suppress(ImportError, AttributeError, OSError):
-        import fcntl
-
-        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-
-
-@contextmanager
-def _as_input(lines: Iterable[str]) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as file:
-        file.write("".join(f"{line}\n" for line in lines).encode())
-        file.seek(0)
-        yield file
+def _lines(lines: Iterable[str]) -> str:
+    return "".join([f"{line}\n" for line in lines])

@@ -2,37 +2,34 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Self
-
-import git
+from typing import TYPE_CHECKING, Self
 
 from kernelgate_config.errors import KernelgateError
 from kernelgate_engine.source.blobs import GitBlobs
+from kernelgate_engine.source.commands import GitCommands
 from kernelgate_engine.source.tree import Entry, Tree
-from kernelgate_engine.source.work_tree import read_work_tree
+from kernelgate_engine.source.work_tree import STATUS, read_work_tree
+
+if TYPE_CHECKING:
+    from git import Git
+
+_LIST = ("ls-tree", "-z", "-r", "--full-tree")
+_DIFFER = ("diff-tree", "-z", "-r", "--no-renames", "--ignore-submodules=none")
 
 
 class Repository:
-    """One for each task, in `with`: GitPython returns wrong blobs when shared by threads or a fork.
+    """One for each task, in `with`: its pipes to git cannot be shared by threads or a fork.
 
     `environment` is passed to git, and carries the credentials for fetching blobs.
     """
 
     def __init__(self, folder: Path | str, environment: Mapping[str, str] | None = None) -> None:
-        try:
-            self._repo = git.Repo(folder, search_parent_directories=True, expand_vars=False)
-        except git.NoSuchPathError:
-            raise KernelgateError(f"{folder} does not exist") from None
-        except git.InvalidGitRepositoryError:
-            raise KernelgateError(f"{folder} is not in a git repository; name a clone with --repo") from None
-        self.git = self._repo.git
-        self.git.update_environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **(environment or {}))
-        self.blobs = GitBlobs(self.git)
+        self._folder = _clone_around(Path(folder))
+        self.commands = GitCommands(self._folder, environment or {})
+        self.blobs = GitBlobs(self.commands)
         self._commits: set[str] = set()
         self._trees: dict[str, Tree] = {}
 
@@ -40,24 +37,28 @@ class Repository:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.git.clear_cache()
-
-    @cached_property
-    def work_folder(self) -> Path:
-        if self._repo.working_tree_dir is None:
-            raise KernelgateError(f"{self._repo.git_dir} is a bare repository, with no work tree to use")
-        return Path(self._repo.working_tree_dir)
+        self.commands.stop()
+        self.blobs.stop()
 
     @property
+    def git(self) -> Git:
+        return self.commands.gitpython
+
+    @property
+    def work_folder(self) -> Path:
+        if self.is_bare:
+            raise KernelgateError(f"{self._folder} is a bare repository, with no work tree to use")
+        return self._folder
+
+    @cached_property
     def is_bare(self) -> bool:
-        return self._repo.working_tree_dir is None
+        return self.commands.output("rev-parse", "--is-inside-work-tree").strip() != "true"
 
     def find_commit(self, revision: str) -> str | None:
         if "\0" in revision:
             return None
-        found: str = self.git.rev_parse(
-            "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", with_exceptions=False
-        )
+        options = ("--verify", "--quiet", "--end-of-options")
+        found = self.commands.output("rev-parse", *options, f"{revision}^{{commit}}", may_fail=True).strip()
         return found if found.isalnum() else None  # A range gives two lines.
 
     def commit(self, revision: str) -> str:
@@ -66,22 +67,34 @@ class Repository:
         if found := self.find_commit(revision):
             self._commits.add(found)
             return found
-        self.git.rev_parse("--git-dir")  # If git refuses the whole clone, that is the better message.
+        self.commands.output(
+            "rev-parse", "--git-dir"
+        )  # If git refuses the whole clone, that is the better message.
         raise KernelgateError(f"unknown revision {revision!r}; check the name, or fetch it first")
 
     def merge_base(self, first: str, second: str) -> str | None:
         """Of two commit ids. None if they are unrelated, or the clone is too shallow to tell."""
         # git would walk the whole history for a commit that is dated before its parent.
-        if first in self.git.rev_parse(f"{second}^@", with_exceptions=False).split():
+        if first in self.commands.output("rev-parse", f"{second}^@", may_fail=True).split():
             return first
-        found: str = self.git.merge_base("--end-of-options", first, second, with_exceptions=False)
-        return found or None
+        return (
+            self.commands.output("merge-base", "--end-of-options", first, second, may_fail=True).strip()
+            or None
+        )
+
+    def start_listing(self, revision: str | None) -> None:
+        """Sets git to what `tree` will ask of it, and does not wait."""
+        if revision is None:
+            self.commands.start(*STATUS)
+        elif not self._trees:
+            self.commands.start(*_LIST, self.commit(revision))
 
     def tree(self, revision: str | None) -> Tree:
         """The files of a revision or, for None, of the work tree with its uncommitted changes."""
         if revision is None:
+            folder = self.work_folder
             committed = self.tree(head) if (head := self.find_commit("HEAD")) else Tree({}, self.blobs)
-            return read_work_tree(self.git, self.work_folder, committed)
+            return read_work_tree(self._fields(*STATUS), folder, committed)
         commit = self.commit(revision)
         if commit not in self._trees:
             self._trees[commit] = Tree(self._entries(commit), self.blobs, commit)
@@ -104,6 +117,8 @@ class Repository:
         return ours.with_files_of(theirs, their_changes).with_files(merged)
 
     def merge_file(self, path: str, sides: Iterable[Tree]) -> bytes | None:
+        import tempfile
+
         with tempfile.TemporaryDirectory() as folder:
             files: list[Path] = []
             for side in sides:
@@ -117,12 +132,12 @@ class Repository:
 
     def _entries(self, commit: str) -> dict[str, Entry]:
         if not self._trees:
-            rows = [row.split("\t", 1) for row in self._fields("ls-tree", "-r", "--full-tree", commit)]
+            rows = [row.split("\t", 1) for row in self._fields(*_LIST, commit)]
             return {path: Entry(head[:6], head[head.rfind(" ") + 1 :]) for head, path in rows}
         # A second revision differs from the first in a few files, so only those are listed.
         known, tree = next(iter(self._trees.items()))
         entries = dict(tree.entries)
-        fields = self._fields("diff-tree", "-r", "--no-renames", "--ignore-submodules=none", known, commit)
+        fields = self._fields(*_DIFFER, known, commit)
         for head, path in zip(fields, fields, strict=True):
             _, mode, _, object_id, status = head.split(" ")
             if status == "D":
@@ -131,12 +146,20 @@ class Repository:
                 entries[path] = Entry(mode, object_id)
         return entries
 
-    def _fields(self, command: str, *arguments: str) -> Iterator[str]:
-        try:
-            output = self.git.execute(["git", command, "-z", *arguments], stdout_as_string=False)
-        except git.GitCommandError as error:
-            raise KernelgateError(f"git cannot read {arguments[-1]}: {str(error.stderr).strip()}") from None
-        return iter(os.fsdecode(output).split("\0")[:-1])
+    def _fields(self, *arguments: str) -> Iterator[str]:
+        return iter(self.commands.output(*arguments).split("\0")[:-1])
+
+
+def _clone_around(folder: Path) -> Path:
+    """The top of its work tree, or the bare clone itself."""
+    if not folder.expanduser().exists():
+        raise KernelgateError(f"{folder} does not exist")
+    start = folder.expanduser().resolve()
+    for each in (start, *start.parents):
+        is_bare = each.name != ".git" and all((each / name).exists() for name in ("HEAD", "objects", "refs"))
+        if is_bare or (each / ".git/HEAD").exists() or (each / ".git").is_file():
+            return each
+    raise KernelgateError(f"{folder} is not in a git repository; name a clone with --repo")
 
 
 def _with_plain_line_ends(tree: Tree, paths: list[str]) -> Tree:

@@ -1,9 +1,8 @@
 """A work tree as the last commit plus what git reports as changed."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
-
-import git
 
 from kernelgate_engine.source.tree import (
     REGULAR_MODES,
@@ -14,22 +13,17 @@ from kernelgate_engine.source.tree import (
     too_large,
 )
 
+STATUS = ("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+
 # Above the limit for source, since a changed model is read too.
 MAX_UNCOMMITTED_BYTES = 256 << 20
 
 
-def read_work_tree(command: git.Git, folder: Path, committed: Tree) -> Tree:
-    status = command.status(
-        "--porcelain",
-        "-z",
-        "--untracked-files=all",
-        "--no-renames",
-        "--ignore-submodules=all",
-        stdout_as_string=False,
-    )
+def read_work_tree(status: Iterable[str], folder: Path, committed: Tree) -> Tree:
+    """`status` is the output of `STATUS`."""
     entries: dict[str, Entry | None] = {}
     contents: dict[str, bytes | str] = {}
-    for row in os.fsdecode(status).split("\0")[:-1]:
+    for row in status:
         path = row[3:]
         file = folder / path
         if file.is_symlink():

@@ -137,3 +137,21 @@ def test_a_manifest_of_one_provider_is_that_part_of_the_whole(name):
     )
     expected = [each for each in whole.kernels if each.provider.startswith(name)]
     assert list(part.kernels) == (expected or list(whole.kernels))
+
+
+def test_a_kernel_is_found_by_its_own_name_where_its_class_has_another():
+    renamed = kernel("Abs").replace("ONNX_OPERATOR_KERNEL_EX", "RENAMED")
+    macro = """#define RENAMED(name, domain, ver, provider, builder, ...) \\
+      template <> KernelCreateInfo \\
+      BuildKernelCreateInfo<ONNX_OPERATOR_KERNEL_CLASS_NAME(provider, domain, ver, name)>() { \\
+        return KernelCreateInfo(builder.SetName("Neg").SetDomain(domain).SinceVersion(ver) \\
+                                    .Provider(provider).Build(), nullptr); }
+    """
+    rows = table(row("Abs", 13), row("Neg", 13))
+    before, after = (
+        read_registrations(runtime_tree({KERNELS: text, TABLE: rows}), ONNX_RUNTIME, {}, Cache(None))
+        for text in (kernel("Neg"), kernel("Neg") + macro + renamed)
+    )
+    assert (ops(after.operator("Neg").kernels), after.operator("Abs").is_empty) == (["Neg", "Neg"], True)
+    assert after.may_differ_from(before) == {"Abs", "Neg"}
+    assert ops(after.kernels_mentioning(KERNELS)) == ops(after.manifest.kernels) == ["Neg", "Neg"]

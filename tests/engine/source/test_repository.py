@@ -90,3 +90,38 @@ def test_the_merge_base_of_a_parent_and_of_a_cousin(clone):
     cousin = clone.commit({"f": "4"})
     with Repository(clone.folder) as repository:
         assert [repository.merge_base(each, child) for each in (parent, root, cousin)] == [parent, root, root]
+
+
+@pytest.mark.parametrize("count", [1, 30, 31, 60, 61, 91, 510])
+def test_reads_that_nest_or_stop_early_each_get_their_own_files(clone, count):
+    files = {f"{number}.h": f"{number}\n" * number for number in range(count)}
+    clone.commit({**files, "other": "another", "large": "x" * 10_000})
+    with Repository(clone.folder) as repository:
+        tree = repository.tree("main")
+        assert next(tree.read_each(["other", *files])) == ("other", b"another")
+        read = {path: (content, tree.read("other")) for path, content in tree.read_each(list(files))}
+        assert read == {path: (text.encode(), b"another") for path, text in files.items()}
+        [(_, large), (_, after)] = tree.read_each(["large", "other"], limit=100)
+        assert (type(large), after) == (Unreadable, b"another")
+
+
+def test_a_clone_is_found_from_each_of_its_folders(clone, tmp_path):
+    clone.commit({"dir/a.h": "1"})
+    clone.git("worktree", "add", "--quiet", "--detach", str(tmp_path / "linked"))
+    clone.git("clone", "--quiet", "--bare", ".", str(tmp_path / "layout/.bare"))
+    (tmp_path / "layout/.git").write_text("gitdir: .bare")
+    tops = {"clone/dir": "clone", "clone/.git/refs": "clone", "linked/dir": "linked"}
+    for start in (*tops, "layout", "layout/.bare/objects"):
+        with Repository(tmp_path / start) as repository:
+            assert repository.tree("HEAD").read("dir/a.h") == b"1"
+            assert repository.is_bare == (start not in tops)
+            assert repository.is_bare or repository.work_folder == tmp_path / tops[start]
+
+
+def test_a_clone_with_sha_256_ids(tmp_path):
+    subprocess.run(["git", "init", "-q", "-b", "main", "--object-format=sha256", tmp_path], check=True)
+    clone = Clone(tmp_path)
+    assert len(clone.commit({"a.h": "1", "b.h": "2"})) == 64
+    clone.write({"b.h": "3"})
+    with Repository(clone.folder) as repository:
+        assert contents(repository.tree(None)) == {"a.h": b"1", "b.h": b"3"}
