@@ -5,8 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-from kernelgate_engine.models.onnx_file import read_onnx
-from kernelgate_engine.models.ort_file import IDENTIFIER, read_ort
+from kernelgate_engine.models.deferred import defer_heavy_imports
+from kernelgate_engine.models.records import is_ort
+
+defer_heavy_imports()
+
+from kernelgate_engine.models.onnx_file import read_onnx  # noqa: E402
+from kernelgate_engine.models.ort_file import read_ort  # noqa: E402
 
 
 def read(encoded: str, check: bool) -> object:
@@ -18,5 +23,4 @@ def read_file(path: str, expand: list[tuple[str, str]]) -> object:
 
 
 def _parsed(content: bytes, check: bool, expand: list[tuple[str, str]]) -> object:
-    is_ort = content[4:8] == IDENTIFIER
-    return msgspec.to_builtins(read_ort(content) if is_ort else read_onnx(content, check, expand))
+    return msgspec.to_builtins(read_ort(content) if is_ort(content) else read_onnx(content, check, expand))

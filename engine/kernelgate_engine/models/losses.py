@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from kernelgate_engine.expected.hashes import CPU, keeps_hashes
 from kernelgate_engine.expected.saved_hashes import SavedHashes
-from kernelgate_engine.manifest.records import Kernel
+from kernelgate_engine.manifest.records import Constraint, Kernel, Place
 from kernelgate_engine.models.lookup import Lookup, Support
 from kernelgate_engine.models.records import Model, Node
 from kernelgate_engine.rules.framework import Comparison
 from kernelgate_engine.rules.framework.coverage import loss
-from kernelgate_engine.rules.framework.matching import matched_schemas
+from kernelgate_engine.rules.framework.matching import allowed_types, constraint_names, matched_schemas
+from kernelgate_engine.schemas.records import Schema
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -41,16 +43,36 @@ def ops_with_lost_hashes(change: Comparison) -> set[str]:
     return {old.op for each in saved if not after.kernel_for(each) and (old := before.kernel_for(each))}
 
 
+def is_left_to_cpu(change: Comparison, old: Kernel) -> bool:
+    """Whatever nodes its provider no longer takes, the CPU does, so no model needs to be read."""
+    heirs = _heirs(change, old, old.provider) + _heirs(change, old, CPU)
+    for schema in matched_schemas(change.base, old):
+        # The CPU may be particular about an argument that this kernel left open.
+        bound = {each.name for each in old.constraints}
+        open_ones = tuple(
+            Constraint(name, tuple(allowed_types(schema, name) or ()), Place(old.path, old.line))
+            for name in constraint_names(schema)
+            if name not in bound
+        )
+        if not bound.issubset(constraint_names(schema)) or _loses(
+            change, replace(old, constraints=old.constraints + open_ones), schema, heirs
+        ):
+            return False
+    return True
+
+
 def _is_narrowed(change: Comparison, old: Kernel) -> bool:
-    heirs = [
-        new
-        for new in change.head.operator(old.op).kernels
-        if (new.provider, new.domain) == (old.provider, old.domain)
-    ]
-    return any(
-        loss(old, schema, heirs, change.head.schemas.at(old.domain, old.op, schema.since) or schema)
-        for schema in matched_schemas(change.base, old)
-    )
+    heirs = _heirs(change, old, old.provider)
+    return any(_loses(change, old, schema, heirs) for schema in matched_schemas(change.base, old))
+
+
+def _heirs(change: Comparison, old: Kernel, provider: str) -> list[Kernel]:
+    kernels = change.head.operator(old.op).kernels
+    return [new for new in kernels if (new.provider, new.domain) == (provider, old.domain)]
+
+
+def _loses(change: Comparison, old: Kernel, schema: Schema, heirs: list[Kernel]) -> bool:
+    return bool(loss(old, schema, heirs, change.head.schemas.at(old.domain, old.op, schema.since) or schema))
 
 
 class Losses:

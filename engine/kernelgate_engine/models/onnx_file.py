@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import onnx
@@ -14,6 +15,7 @@ from kernelgate_engine.models.records import Model, Node, Values
 _ONNX_DOMAIN = "ai.onnx"
 # Shape inference reads only small tensors, such as the target of a Reshape.
 _MOST_ELEMENTS = 1024
+_ELEMENTS = {number: name.lower() for name, number in onnx.TensorProto.DataType.items() if number}
 _REFUSALS = (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError, RuntimeError)
 
 
@@ -25,7 +27,8 @@ def read_onnx(content: bytes, check: bool, expand: list[tuple[str, str]]) -> Mod
         return Model(unparsed="it is cut short, or is no ONNX model")
     if not model.HasField("graph"):
         return Model(unparsed="it has no graph")
-    external_files = _detach_external_data(model)
+    external_files = _detach_external_data(model) if b"location" in content else ()
+    _drop_weights(model.graph, list(filter(_is_external, model.graph.initializer)))
     fault = _fault(model) if check else ""
     _drop_weights(
         model.graph, [each for each in model.graph.initializer if math.prod(each.dims) > _MOST_ELEMENTS]
@@ -44,8 +47,7 @@ def read_onnx(content: bytes, check: bool, expand: list[tuple[str, str]]) -> Mod
 
 
 def element_name(element: int) -> str:
-    known = element and element in onnx.TensorProto.DataType.values()
-    return onnx.TensorProto.DataType.Name(element).lower() if known else ""
+    return _ELEMENTS.get(element, "")
 
 
 def wrapped(kind: str, *inner: str) -> str:
@@ -75,7 +77,6 @@ def _detach_external_data(model: onnx.ModelProto) -> tuple[str, ...]:
             if entry.key == "location":
                 files.add(_text(entry.value))
                 entry.value = "#detached"
-    _drop_weights(model.graph, list(filter(_is_external, model.graph.initializer)))
     return tuple(sorted(files))
 
 
@@ -95,7 +96,10 @@ def _drop_weights(graph: onnx.GraphProto, tensors: list[onnx.TensorProto]) -> No
     names, inputs = {tensor.name for tensor in tensors}, {each.name for each in graph.input}
     for tensor in tensors:
         if tensor.name not in inputs:
-            graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
+            shape = {"dim": [{"dim_value": size} for size in tensor.dims]}
+            graph.input.add(
+                name=tensor.name, type={"tensor_type": {"elem_type": tensor.data_type, "shape": shape}}
+            )
     for index in reversed(range(len(graph.initializer))):
         if graph.initializer[index].name in names:
             del graph.initializer[index]
@@ -129,7 +133,7 @@ def _graph_nodes(
         domain, op = _text(node.domain) or _ONNX_DOMAIN, _text(node.op_type)
         name = place + (_text(node.name)[:100] or f"#{index}")
         opset = opsets.get(domain, _unimported_opset(domain))
-        arguments = values.numbers(list(node.input)), values.numbers(list(node.output))
+        arguments = values.numbers(node.input[:]), values.numbers(node.output[:])
         # The runtime turns a Constant into an initializer.
         if (domain, op) != (_ONNX_DOMAIN, "Constant"):
             yield Node(name, domain, op, opset, *arguments, has_function=_has_function(domain, op, opset))
@@ -143,6 +147,7 @@ def _unimported_opset(domain: str) -> int:
     return onnx.defs.onnx_ml_opset_version() if domain == "ai.onnx.ml" else 1
 
 
+@cache
 def _has_function(domain: str, op: str, opset: int) -> bool:
     if domain != _ONNX_DOMAIN or not 0 < opset < 1 << 31 or not onnx.defs.has(op, opset, ""):
         return False

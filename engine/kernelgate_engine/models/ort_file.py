@@ -15,8 +15,6 @@ from flatbuffers.table import Table  # type: ignore[import-untyped]
 from kernelgate_engine.models.onnx_file import element_name, wrapped
 from kernelgate_engine.models.records import Model, Node, Values
 
-IDENTIFIER = b"ORTM"
-
 _SESSION_MODEL, _SESSION_STATE = 1, 2
 _MODEL_GRAPH = 7
 _GRAPH_VALUES, _GRAPH_NODES = 1, 2

@@ -8,17 +8,15 @@ from typing import Self
 
 from kernelgate_config.errors import Incomplete
 from kernelgate_engine.cache import Cache
-from kernelgate_engine.models.records import Model
+from kernelgate_engine.models.records import LFS_POINTER, MAX_MODEL_BYTES, Model
 from kernelgate_engine.schemas.standard import installation
 from kernelgate_engine.smoke.guest import Guest, GuestFailure, own_interpreter
 from kernelgate_engine.smoke.sandbox import Limits, Sandbox, sandbox_problem
-from kernelgate_engine.source.tree import Tree, Unreadable, blob_id_of
+from kernelgate_engine.source.tree import Tree, Unreadable
 
-MAX_MODEL_BYTES = 128 << 20
 SECONDS_FOR_ONE = 30
 SECONDS_FOR_ALL = 180
 
-_LFS_POINTER = b"version https://git-lfs"
 _ENOUGH_FOR_ANY_PROTOBUF = 16 << 30
 
 
@@ -32,6 +30,7 @@ class ModelReader:
     def __init__(self, cache: Cache, isolated: bool) -> None:
         self._cache = cache
         self._isolated = isolated
+        self._onnx = installation()
         self._deadline = time.monotonic() + SECONDS_FOR_ALL
 
     def __enter__(self) -> Self:
@@ -42,22 +41,19 @@ class ModelReader:
             self._guest.__exit__(*error)
 
     def read_each(
-        self, tree: Tree, paths: list[str], *, check: bool = False, naming: Iterable[str] | None = None
+        self, tree: Tree, paths: list[str], *, check: bool = False
     ) -> Iterator[tuple[str, Model | Unreadable]]:
-        """With `naming`, a file that holds none of these operators' names is passed over unparsed."""
-        words = None if naming is None else [word for name in naming for word in _as_stored(name)]
-        for path, content in tree.read_each(paths, MAX_MODEL_BYTES):
-            if isinstance(content, Unreadable):
-                yield path, content
-            elif content.startswith(_LFS_POINTER):
-                yield path, NotRun(path, "it is stored in Git LFS")
-            elif words is None or any(word in content for word in words):
-                yield path, self._read(path, content, check)
+        keys = {path: (tree.object_id(path), check, self._onnx) for path in paths}
+        known = {path: self._cache.get("models", key, Model) for path, key in keys.items()}
+        contents = tree.read_each([path for path in paths if not known[path]], MAX_MODEL_BYTES)
+        for path in paths:
+            yield path, known[path] or self._read(*next(contents), keys[path], check)
 
-    def _read(self, path: str, content: bytes, check: bool) -> Model | Unreadable:
-        key = blob_id_of(content), check, installation()
-        if known := self._cache.get("models", key, Model):
-            return known
+    def _read(self, path: str, content: bytes | Unreadable, key: object, check: bool) -> Model | Unreadable:
+        if isinstance(content, Unreadable):
+            return content
+        if content.startswith(LFS_POINTER):
+            return NotRun(path, "it is stored in Git LFS")
         if self._isolated and (problem := sandbox_problem()):
             return NotRun(path, f"models are parsed only in the sandbox, and {problem}")
         if time.monotonic() > self._deadline:
@@ -74,14 +70,6 @@ class ModelReader:
     @cached_property
     def _guest(self) -> Guest:
         return _guest(self._isolated, Limits(seconds=SECONDS_FOR_ONE))
-
-
-def _as_stored(op: str) -> tuple[bytes, ...]:
-    """As a node's `op_type` in protobuf, and as a string in flatbuffers. `Add` alone is in many names."""
-    name = op.encode()
-    if len(name) >= 1 << 7:  # protobuf would write the length in two bytes.
-        return (name,)
-    return b"\x22" + bytes([len(name)]) + name, len(name).to_bytes(4, "little") + name
 
 
 def read_own_file(file: Path, expand: Iterable[tuple[str, str]] = ()) -> Model:

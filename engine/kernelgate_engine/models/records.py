@@ -1,9 +1,18 @@
 """What is kept of a model: enough to look up each node's kernel."""
 
+from collections.abc import Iterable
+
 import msgspec
+
+MAX_MODEL_BYTES = 128 << 20
+LFS_POINTER = b"version https://git-lfs"
 
 ABSENT = -1
 """In place of an optional argument that a node leaves out."""
+
+
+def is_ort(content: bytes) -> bool:
+    return content[4:8] == b"ORTM"
 
 
 class Node(msgspec.Struct, frozen=True, array_like=True):
@@ -39,19 +48,21 @@ class Values:
 
     def __init__(self, types: list[str] | None = None, outer: dict[str, int] | None = None) -> None:
         self.types = [] if types is None else types
-        self._numbers = dict(outer or {})
+        self._numbers = dict(outer or {"": ABSENT})
 
     def inner(self) -> "Values":
         return Values(self.types, self._numbers)
 
     def declare(self, name: str, type_string: str) -> None:
-        [number] = self.numbers([name])
+        number = self._number(name)
         if number != ABSENT and type_string:
             self.types[number] = type_string
 
-    def numbers(self, names: list[str]) -> tuple[int, ...]:
-        for name in names:
-            if name and name not in self._numbers:
-                self._numbers[name] = len(self.types)
-                self.types.append("")
-        return tuple(self._numbers.get(name, ABSENT) for name in names)
+    def numbers(self, names: Iterable[str]) -> tuple[int, ...]:
+        return tuple(map(self._number, names))
+
+    def _number(self, name: str) -> int:
+        if name not in self._numbers:
+            self._numbers[name] = len(self.types)
+            self.types.append("")
+        return self._numbers[name]

@@ -2,7 +2,13 @@ import posixpath
 from collections.abc import Iterator
 
 from kernelgate_engine.manifest.records import Place
-from kernelgate_engine.models.losses import Loss, Losses, narrowed_kernels, ops_with_lost_hashes
+from kernelgate_engine.models.losses import (
+    Loss,
+    Losses,
+    is_left_to_cpu,
+    narrowed_kernels,
+    ops_with_lost_hashes,
+)
 from kernelgate_engine.models.records import Model
 from kernelgate_engine.report.records import Finding
 from kernelgate_engine.report.wording import listed, op_name, provider_name, quoted
@@ -23,12 +29,14 @@ _OUTCOMES = {
 def compare(change: Comparison) -> Iterator[Finding]:
     base, head = change.base.tree, change.head.tree
     narrowed, rehashed = narrowed_kernels(change), ops_with_lost_hashes(change)
+    exposed = {kernel.op for kernel in narrowed if not is_left_to_cpu(change, kernel)}
     edited = [path for path in models_among(change.changed_paths, head, _ENDINGS) if path in base]
-    if not (narrowed or rehashed or edited):
+    if not (exposed or rehashed or edited):
         return
+    from kernelgate_engine.models.operator_names import models_naming
     from kernelgate_engine.models.reader import ModelReader
 
-    endings = _ENDINGS if narrowed else (".ort",) if rehashed else ()
+    endings = _ENDINGS if exposed else (".ort",) if rehashed else ()
     unchanged = [
         path for path in models_among(head.entries, head, endings) if path not in change.changed_paths
     ]
@@ -40,7 +48,7 @@ def compare(change: Comparison) -> Iterator[Finding]:
         earlier = dict(reader.read_each(base, edited))
         for path, model in (
             *reader.read_each(head, edited),
-            *reader.read_each(head, unchanged, naming=lost_ops),
+            *reader.read_each(head, models_naming(exposed | rehashed, head, unchanged, change.head.cache)),
         ):
             before = earlier.get(path, model)
             if isinstance(model, Model) and isinstance(before, Model):

@@ -6,7 +6,6 @@ It runs on the runtime's interpreter, so it imports only the standard library.
 import importlib
 import importlib.util
 import json
-import math
 import os
 import sys
 import traceback
@@ -50,13 +49,9 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error)[:MAX_MESSAGE]} ({Path(frame.filename).name}:{frame.lineno})"
 
 
-def finite(value: Any) -> Any:
-    """JSON has no NaN or infinity."""
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: finite(item) for key, item in value.items()}
-    return [finite(item) for item in value] if isinstance(value, list | tuple) else value
+def as_json(value: Any) -> str:
+    """JSON has no NaN or infinity, so they become null."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))
 
 
 def answer(module_name: str, request: dict[str, Any]) -> str:
@@ -65,7 +60,7 @@ def answer(module_name: str, request: dict[str, Any]) -> str:
         module = importlib.import_module(module_name)
         kind = "exception"
         value = getattr(module, request["function"])(**request["arguments"]) if request["function"] else None
-        return json.dumps({"value": finite(value)})
+        return as_json({"value": value})
     except (Exception, SystemExit) as error:
         return json.dumps({"failure": kind, "message": describe(error)})
 

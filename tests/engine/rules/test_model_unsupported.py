@@ -133,3 +133,20 @@ def test_a_model_that_has_the_operator_only_in_another_name_is_not_parsed(monkey
     models = {"sinh.onnx": unary("Sinh", "float16"), "sin.onnx": unary("Sin", "bfloat16")}
     [note] = findings(RULE, sources(ABS, Op("Sin", 7)) | models, sources(ABS) | models)
     assert note.message.startswith("Not checked: `sin.onnx` (")
+
+
+def test_no_model_is_read_where_the_cpu_takes_every_node_that_is_lost(monkeypatch):
+    monkeypatch.setattr(reader, "MAX_MODEL_BYTES", 10)
+    models = {"m.onnx": unary("Abs")}
+    cuda = Op("Abs", 13, "float, double", provider="Cuda")
+    assert findings(RULE, sources(ABS, cuda) | models, sources(ABS) | models) == []
+
+
+def test_the_cpu_may_refuse_a_type_that_the_lost_kernel_left_open():
+    only_int64 = '.TypeConstraint("Tind", BuildKernelDefConstraints<int64_t>())'
+    cpu, cuda = Op("Gather", 13, calls=only_int64), Op("Gather", 13, provider="Cuda")
+    models = {
+        f"{index}.onnx": onnx_model(f"(float[2] x, {index}[2] i) => (float[2] y) {{ y = Gather(x, i) }}")
+        for index in ("int32", "int64")
+    }
+    assert outcomes(sources(cpu, cuda) | models, sources(cpu) | models) == {("int32.onnx", "Gather", "error")}
