@@ -29,12 +29,15 @@ class Scratch:
                 b"commit refs/heads/scratch\ncommitter bench <> %d +0000\ndata 0\n" % time.time()
             )
             if parent:
-                importer.stdin.write(b"from " + self.git("rev-parse", f"{parent}^{{commit}}"))
+                importer.stdin.write(b"from " + f"{self.commit_of(parent)}\n".encode())
             for path, content in files:
                 importer.stdin.write(
                     b"M 644 inline %b\ndata %d\n%b\n" % (path.encode(), len(content), content)
                 )
-        return self.git("rev-parse", "scratch").decode().strip()
+        return self.commit_of("scratch")
+
+    def commit_of(self, revision):
+        return self.git("rev-parse", f"{revision}^{{commit}}").decode().strip()
 
     def check_out(self, revision):
         """Files whose blobs the clone lacks are left out, as in a sparse checkout."""
@@ -46,13 +49,21 @@ class Scratch:
         )
         self.git("status", "--porcelain")
 
-    def one_file_changes(self, last, folders, marker):
-        """Recent commits that edit one source file and nothing else, where that file holds `marker`."""
+    def holding(self, revision, text, *pathspecs):
+        found = self.git("grep", "-l", "-F", text, revision, "--", *pathspecs).decode()
+        return [line.partition(":")[2] for line in found.splitlines()]
+
+    def one_file_changes(self, last, folder, markers):
+        """Recent commits that edit one file and nothing else, where that file holds one of `markers`."""
         log = self.git(
             "log", "-3000", "--no-merges", "--no-renames", "--name-status", "--format=%x00%H", last
         )
         entries = (entry.split() for entry in log.decode().split("\0"))
-        edits = [
-            each for each in entries if len(each) == 3 and each[1] == "M" and each[2].startswith(folders)
+        edits = [each for each in entries if len(each) == 3 and each[1] == "M" and each[2].startswith(folder)]
+        return [
+            commit for commit, _, path in edits if any(each in self.read(commit, path) for each in markers)
         ]
-        return [(commit, path) for commit, _, path in edits if marker in self.read(commit, path)]
+
+    def recent_changes(self, last, paths):
+        """Commits that edit any of these files, and whatever else."""
+        return self.git("log", "-200", "--no-merges", "--format=%H", last, "--", *paths).decode().split()

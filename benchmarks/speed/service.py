@@ -1,18 +1,21 @@
-"""The service on today's tree: webhooks, slash commands and the dashboard, against the GitHub stand-in."""
+"""The service: webhooks, slash commands, the dashboard and `admin`, against the GitHub stand-in."""
 
 import time
+from collections import defaultdict
+from functools import partial
 
 import requests
 from flask import request
 
-from benchmarks.conformance.outcome import clone
 from benchmarks.service.deployment import Deployment
-from benchmarks.speed.commands import RUNS
-from benchmarks.speed.scratch import Scratch
-from benchmarks.speed.timing import TODAY, Timing
+from benchmarks.speed.timing import CLOSE_RUNS, FEW_RUNS, RUNS, Timing, in_turn_with_unit, timed
+from kernelgate_cli.demo.local_service import KERNELGATE
+from kernelgate_cli.service.ports import is_listening
+from kernelgate_cli.standin.loopback import HOST
+from kernelgate_config.folders import home_folder
+from tests.support.service import wait_for
 
 _TOKEN = "a-token-for-the-benchmark-only"
-_BRANCH = "release"
 _COMMANDS = (
     "help",
     "explain version-gap",
@@ -21,48 +24,101 @@ _COMMANDS = (
     "run ci [all]",
     "update-hashes",
     "smoke",
-    f"backport {_BRANCH}",
 )
-_PAGES = ("", "/reviews/1", "/kernels", "/kernels?q=conv", "/operator?domain=ai.onnx&op=Conv")
-_FAULTY = "onnxruntime/core/providers/cuda/tensor/gather.cc"
+_ADMIN = ("audit", "deliveries", "doctor", "installations", "jobs", "migrate", "prune", "runtimes list")
 
 
-def service(folder):
-    scratch = Scratch(folder / "today", clone("ORT_REPO"))
-    changes = scratch.one_file_changes(TODAY, ("onnxruntime/co",), b"KernelDefBuilder")
-    present = scratch.git("ls-tree", "-r", "--name-only", TODAY).decode().split("\n")
-    paths = list(dict.fromkeys(path for _, path in changes if path in present))[: RUNS + 3]
-    with Deployment("embedded", folder, dashboard_token=_TOKEN) as deployment:
-        deployment.start_workers(1)
-        repo = deployment.github.create_repo(source=clone("ORT_REPO"))
-        with deployment.github.hooks.dropped():
-            for branch in ("main", _BRANCH):
-                repo.move(branch, scratch.git("rev-parse", TODAY).decode().strip(), "maintainer")
-        watch = _Watch(deployment)
+def service(subject):
+    """Each round has a new service: its first review is a first, and one person's commands are limited."""
+    seconds = defaultdict(list)
+    for number in range(FEW_RUNS):
+        with _deployment(subject.cache.with_name(f"service{number}")) as deployment:
+            repo, watch = _install(deployment, subject), _Watch(deployment)
+            opened = (partial(repo.open_pull, subject.files()) for _ in range(1 + CLOSE_RUNS))
+            seconds["first review of an installation, fetch included"].append(
+                watch.until_checked(next(opened))
+            )
+            pull = repo.open_pull(subject.files(subject.fault))
+            deployment.service.settle()
+            if number == 0:
+                reviews = map(watch.until_checked, opened)
+                yield in_turn_with_unit(subject.name, "webhook to finished check run, one file", reviews)
+                yield f"{subject.name}: {_requests_for_a_push(pull, watch)}"
+                yield from _pages(subject, deployment, repo)
+            for command, taken in _slash_commands(deployment, pull, watch):
+                seconds[f"`/kernelgate {command}`"].append(taken)
+    yield from (Timing(subject.name, work, each) for work, each in seconds.items())
 
-        def edit(path, old=b"", new=b""):
-            return {path: b"// %d\n%b" % (time.time_ns(), scratch.read(TODAY, path).replace(old, new))}
 
-        seconds = [watch.until_checked(lambda path=path: repo.open_pull(edit(path))) for path in paths]
-        yield Timing("today", "first review of an installation, fetch included", seconds[:1], 15, 10)
-        yield Timing("today", "webhook to finished check run, one file", seconds[3:], 1.5, 1)
+def operating(folder):
+    with _deployment(folder) as deployment:
+        for command in _ADMIN:
+            yield Timing("", f"`admin {command}`", _admin(deployment, *command.split()))
+        for work, name in (
+            ("`serve`, until it listens", "web"),
+            ("`worker`, until it takes jobs", "worker-0"),
+        ):
+            yield Timing("", work, [_restart(deployment, name) for _ in range(FEW_RUNS)])
 
-        pull = repo.open_pull(edit(_FAULTY, b'"Tind"', b'"Tin"'))
-        deployment.service.settle()
-        before = len(repo.requests())
-        watch.until_checked(lambda: pull.push({"README.md": "No finding changes."}))
-        calls = [each for each in repo.requests()[before:] if ".git/" not in each.path]
-        yield f"GitHub requests for a push that changes no finding: {len(calls)} (at most 8, aim 5)"
 
-        repo.add_workflow_run(pull.head_sha, "CI", {"linux": "failure"})
-        for command in _COMMANDS:
-            if command.startswith("backport"):
-                pull.merge()
-                deployment.service.settle()
-            seconds = watch.until_idle(lambda text=command: pull.comment("maintainer", f"/kernelgate {text}"))
-            yield Timing("today", f"`/kernelgate {command}`", [seconds])
-        for page in _PAGES:
-            yield Timing("today", f"`/dashboard{page}`", [_get(deployment, page) for _ in range(RUNS)])
+def _deployment(folder):
+    """With this machine's runtimes, so that installing one is not timed."""
+    (folder / "home").mkdir(parents=True)
+    (home_folder() / "runtimes").mkdir(parents=True, exist_ok=True)
+    (folder / "home/runtimes").symlink_to(home_folder() / "runtimes")
+    deployment = Deployment("embedded", folder, dashboard_token=_TOKEN)
+    deployment.start_workers(1)
+    return deployment
+
+
+def _install(deployment, subject):
+    repo = deployment.github.create_repo(source=subject.scratch.folder)
+    with deployment.github.hooks.dropped():
+        for branch in ("main", "release"):
+            repo.move(branch, subject.base, "maintainer")
+    return repo
+
+
+def _requests_for_a_push(pull, watch):
+    before = len(pull.repo.requests())
+    watch.until_checked(partial(pull.push, {"README.md": "No finding changes."}))
+    calls = [each for each in pull.repo.requests()[before:] if ".git/" not in each.path]
+    return f"GitHub requests for a push that changes no finding: {len(calls)} (at most 8, aim 5)"
+
+
+def _slash_commands(deployment, pull, watch):
+    """Each until all that it sets off has ended."""
+    pull.repo.add_workflow_run(pull.head_sha, "CI", {"linux": "failure"})
+    for command in (*_COMMANDS, "backport release"):
+        if command not in _COMMANDS:
+            pull.merge()
+            deployment.service.settle()
+        yield command, watch.until_idle(partial(pull.comment, "maintainer", f"/kernelgate {command}"))
+        asked = [each for each in pull.comments() if each["body"].startswith("/kernelgate")][-1]
+        if "CONFUSED" in map(str.upper, pull.reactions(asked)):
+            raise RuntimeError(f"{command} was refused: {pull.comments()[-1]['body']}")
+
+
+def _pages(subject, deployment, repo):
+    for page in ("", "/reviews/1", "/kernels", "/kernels?q=conv", f"/operator?{subject.operator}"):
+        work = f"`/dashboard{page.removesuffix(f'?{subject.operator}')}`"
+        yield Timing(subject.name, work, [_get(deployment, page) for _ in range(RUNS)])
+    dry_run = ("review", "--dry-run", repo.full_name, "1")
+    yield Timing(subject.name, "`admin review --dry-run`", _admin(deployment, *dry_run))
+
+
+def _admin(deployment, *arguments):
+    command = [*KERNELGATE, "admin", *arguments]
+    return [timed(command, deployment.service.environment, statuses=(0, 1)) for _ in range(FEW_RUNS)]
+
+
+def _restart(deployment, name):
+    deployment.kill(name)
+    wait_for(lambda: name != "web" or not is_listening(HOST, int(deployment.service.environment["PORT"])))
+    started = time.perf_counter()
+    deployment.start(name)
+    deployment.await_start(name)
+    return time.perf_counter() - started
 
 
 class _Watch:

@@ -13,6 +13,7 @@ import psutil
 from benchmarks.conformance.outcome import clone
 
 TODAY = "cc8e901ecc"
+FEW_RUNS, RUNS, CLOSE_RUNS = 3, 5, 15
 _SEARCHED = ("onnxruntime/core", "onnxruntime/contrib_ops", "orttraining/orttraining/training_ops", "include")
 
 
@@ -20,11 +21,12 @@ class Timing(NamedTuple):
     tree: str
     work: str
     seconds: list[float]
-    limit: float | None = None
-    """In B, for the median."""
-    aim: float | None = None
     units: tuple[float, ...] = ()
     """B, if it was taken beside each run."""
+
+    @property
+    def in_b(self):
+        return median(self.seconds) / median(self.units)
 
 
 def unit(runs=3):
@@ -33,10 +35,10 @@ def unit(runs=3):
     return median(timed([*search, "--", *_SEARCHED]) for _ in range(runs))
 
 
-def in_turn_with_unit(tree, work, seconds, limit, aim=None):
-    """For work near its limit, since a machine's speed changes within seconds. `seconds` is lazy."""
+def in_turn_with_unit(tree, work, seconds):
+    """A machine's speed changes within seconds. `seconds` is lazy."""
     times, units = zip(*((each, unit(1)) for each in seconds), strict=True)
-    return Timing(tree, work, list(times), limit, aim, units)
+    return Timing(tree, work, list(times), units)
 
 
 def timed(command, environment=None, statuses=(0,)):

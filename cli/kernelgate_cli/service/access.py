@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from github import GithubException
 from sqlalchemy.exc import SQLAlchemyError
 
 from kernelgate_bot.logs import hide_settings
 from kernelgate_bot.store import Store, open_store, tables
 from kernelgate_config.errors import Incomplete, KernelgateError
 from kernelgate_config.settings import Settings, load_settings
-from kernelgate_workers.queue.failures import can_pass, cause_of
 
 
 @contextmanager
@@ -37,6 +35,11 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        # These take a third of a second, and most commands never reach GitHub.
+        from github import GithubException
+
+        from kernelgate_workers.queue.failures import can_pass, cause_of
+
         if can_pass(error) and not isinstance(error, BrokenPipeError):
             raise Incomplete(cause_of(error)) from None
         if isinstance(error, GithubException | SQLAlchemyError):
