@@ -17,6 +17,10 @@ class NotUnderstood(Exception):
     """This piece of code cannot be evaluated. The rest of its file may be."""
 
 
+class Circular(NotUnderstood):
+    """Evaluating this needs its own value."""
+
+
 class Abandoned(Exception):
     """Nothing more can be learnt from this file."""
 

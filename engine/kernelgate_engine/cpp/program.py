@@ -18,7 +18,7 @@ from kernelgate_config.profiles import Flags, Profile
 from kernelgate_engine.cpp import conditions
 from kernelgate_engine.cpp.code import prepare
 from kernelgate_engine.cpp.expander import Expander, Macro
-from kernelgate_engine.cpp.limits import Budget, NotUnderstood
+from kernelgate_engine.cpp.limits import Budget, Circular, NotUnderstood
 from kernelgate_engine.cpp.scanner import LINES_FOR_EACH_FILE, Definition, Include, SourceFile
 from kernelgate_engine.manifest.records import Place
 from kernelgate_engine.source.tree import Tree, Unreadable, as_text
@@ -173,7 +173,7 @@ class Program:
         outer = self.trace
         if (known := self._remembered.get(key)) is None:
             if key in self._computing:
-                raise NotUnderstood("it is defined in terms of itself")
+                raise Circular("it is defined in terms of itself")
             self._computing.add(key)
             self.trace = set()
             try:

@@ -11,7 +11,7 @@ from kernelgate_engine.cpp import conditions
 from kernelgate_engine.cpp.code import prepare
 from kernelgate_engine.cpp.conditions import Term, negation
 from kernelgate_engine.cpp.expander import Expander, Macro
-from kernelgate_engine.cpp.limits import NotUnderstood
+from kernelgate_engine.cpp.limits import Circular, NotUnderstood
 from kernelgate_engine.cpp.program import Program, macro_of, shared_folders
 from kernelgate_engine.cpp.scanner import Definition, SourceFile, gaps
 
@@ -181,5 +181,5 @@ class View:
             return self.program.macro(self.file, name, own)
         try:
             return self._latest_macro(name, self._closures_before(position))
-        except NotUnderstood:
+        except Circular:
             return None  # Headers that include one another each test for the macro that they define.

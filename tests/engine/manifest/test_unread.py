@@ -155,6 +155,23 @@ def test_nothing_is_taken_from_a_header_with_conflict_markers(tmp_path, form):
     assert f"{header}, but at line 1 it holds the conflict markers" in unread.reason
 
 
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        conflict("#define HAS_ABS 1", ""),
+        conflict("", "") + "#define HAS_ABS 1\n",
+        "#if 1 / 0\n#define HAS_ABS 1\n#endif\n",
+    ],
+)
+def test_a_condition_on_a_macro_of_a_damaged_header_is_not_taken_as_false(tmp_path, damaged):
+    header = KERNELS.replace("kernels.cc", "has.h")
+    source = f'#include "has.h"\n#ifdef HAS_ABS\n{abs_kernel()}#endif\n'
+    files = {KERNELS: source, TABLE: table(row("Abs", 13)), header: "#define HAS_ABS 1\n"}
+    assert len(manifest_of(files, cache=Cache(tmp_path)).kernels) == 1
+    manifest = manifest_of(files | {header: damaged}, cache=Cache(tmp_path))
+    assert ([each.path for each in manifest.unread], manifest.inactive) == ([KERNELS], ())
+
+
 def test_conflict_markers_in_a_comment_are_text():
     source = f"/*\n{conflict('a', 'b')}*/\n{abs_kernel()}"
     assert len(manifest_of({KERNELS: source, TABLE: table(row("Abs", 13))}).kernels) == 1
