@@ -143,10 +143,9 @@ def _search(program: Program, path: str, name: str) -> Iterator[Declaration]:
     places = [at for at, word in file.words_with(name) if word == name]
     if len(places) > MAX_MENTIONS:
         return
-    has_enums = file.find("enum ") >= 0
     for at in places:
         follower = _FOLLOWER.match(text, at + len(name))
-        if not follower or (follower[1] in ",}" and not has_enums) or _is_a_use(file, at):
+        if not follower or (follower[1] in ",}" and not file.has_enums) or _is_a_use(file, at):
             continue
         scope = outline_of(program, path).scope_at(at)
         if scope.kind == "enum" and follower[1] in "=,}":

@@ -158,6 +158,10 @@ class SourceFile:
         raise Abandoned(f"this `{opening}` is never closed", self.line_of(start))
 
     @cached_property
+    def has_enums(self) -> bool:
+        return self.find("enum ") >= 0
+
+    @cached_property
     def _directive_starts(self) -> list[int]:
         return [directive.start for directive in self.directives]
 
