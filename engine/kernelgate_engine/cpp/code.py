@@ -6,6 +6,7 @@ through macros and calls, which is how a finding points inside a wrapper macro.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache
 from string import ascii_letters, digits
 
@@ -101,10 +102,11 @@ def last_word(code: str) -> str:
     return "".join(words(code)[-1:])
 
 
-def places_of(word: str, code: str) -> list[int]:
+def places_of(word: str, code: str, find: Callable[[str, int], int]) -> list[int]:
+    """`find` searches `code`."""
     found = []
     end, length = 0, len(word)
-    while (at := code.find(word, end)) >= 0:
+    while (at := find(word, end)) >= 0:
         end = at + length
         if code[at - 1 : at] in WORD_BREAKS and code[end : end + 1] in WORD_BREAKS:
             found.append(at)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Set
 from typing import Literal, NamedTuple
 
-from kernelgate_engine.cpp.code import NOT_CODE
+from kernelgate_engine.cpp.code import NOT_CODE, places_of
 from kernelgate_engine.cpp.limits import MAX_MENTIONS, Abandoned
 from kernelgate_engine.cpp.outline import Outline, Scope, head_before
 from kernelgate_engine.cpp.program import COMPILED, Program, nearest
@@ -140,7 +140,7 @@ def _distance(
 def _search(program: Program, path: str, name: str) -> Iterator[Declaration]:
     file = program.file(path)
     text = file.text
-    places = [at for at, word in file.words_with(name) if word == name]
+    places = places_of(name, text, file.find)
     if len(places) > MAX_MENTIONS:
         return
     for at in places:

@@ -140,7 +140,10 @@ class Expander:
             return code
         # The last first, so that the one that follows is always at the top.
         uses = [
-            (at, macro) for name in present if (macro := self._find(name)) for at in places_of(name, code)
+            (at, macro)
+            for name in present
+            if (macro := self._find(name))
+            for at in places_of(name, code, code.find)
         ]
         uses.sort(key=_POSITION, reverse=True)
         pieces: list[str] = []

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+
+import msgspec
 
 from kernelgate_engine.cpp import syntax
 from kernelgate_engine.cpp.values import Native, Value
 from kernelgate_engine.cpp.view import View
 
 
-@dataclass(slots=True)
-class Frame:
+class Frame(msgspec.Struct):
     view: View
     position: int
     """Where names are looked up from."""
@@ -29,8 +29,7 @@ class Frame:
         return self.variables is not None and name in self.variables
 
 
-@dataclass(slots=True)
-class Invocation:
+class Invocation(msgspec.Struct):
     """A call of something that a dialect evaluates itself."""
 
     name: syntax.Name
@@ -42,15 +41,14 @@ class Invocation:
 Builtin = Callable[[Invocation], Value]
 
 
-@dataclass
-class Dialect:
+class Dialect(msgspec.Struct):
     """What is built in, because it is not in the tree or is not worth evaluating."""
 
-    functions: Mapping[str, Builtin] = field(default_factory=dict)
+    functions: Mapping[str, Builtin] = {}
     """By the last two parts of the name, or else by the last. One may decline with NotImplemented."""
-    methods: Mapping[str, Builtin] = field(default_factory=dict)
+    methods: Mapping[str, Builtin] = {}
     """Called on an object that is not known, such as a registry."""
-    classes: Mapping[str, Callable[[], Native]] = field(default_factory=dict)
+    classes: Mapping[str, Callable[[], Native]] = {}
     """For a variable that is declared with no value."""
     constant: Callable[[tuple[str, ...]], Value] = lambda _: NotImplemented
     """Asked for a qualified name before the tree is searched."""

@@ -140,9 +140,7 @@ class Interpreter:
         for call in chain.calls:
             method, items = call.name.path[-1], parse_list(call.arguments)
             if isinstance(target, Native):
-                target = target.call(
-                    method, self._shared(items, frame) if target.needs(method, items) else []
-                )
+                target = target.call(method, self.shared(items, frame) if target.needs(method, items) else [])
             elif builtin := self.dialect.methods.get(method):
                 target = builtin(Invocation(call.name, items, frame))
             elif not isinstance(target, Unknown):
@@ -150,7 +148,7 @@ class Interpreter:
                 target = standard.call_method(target, method, self.each(items, frame))
         return target
 
-    def _shared(self, items: tuple[str, ...], frame: Frame) -> list[Value]:
+    def shared(self, items: tuple[str, ...], frame: Frame) -> list[Value]:
         """A file repeats the same types and names for each of its kernels, so each is evaluated once."""
         view = frame.view
         if frame.variables is not None or view.has_ambiguous_names:

@@ -42,28 +42,18 @@ def macro_of(path: str, name: str) -> str:
 
 def source_ids(tree: Tree, profile: Profile) -> dict[str, str]:
     """The blob id of each C++ file of the runtime."""
-    sources = _source_paths(profile.source_roots, profile.ignored, profile.despite_ignored)
-    return {path: tree.entries[path].object_id for path in sources.among(tree.entries.keys())}
+    is_kept = _path_test(profile.ignored, profile.despite_ignored)
+    entries = tree.entries
+    return {
+        path: entries[path].object_id for path in tree.paths(profile.source_roots, _ENDINGS) if is_kept(path)
+    }
 
 
-class _SourcePaths:
+@lru_cache(maxsize=4)
+def _path_test(ignored: tuple[str, ...], despite: tuple[str, ...]) -> Callable[[str], bool]:
     """Decides once for each path, since the sides of a change have nearly the same."""
-
-    def __init__(self, roots: tuple[str, ...], ignored: tuple[str, ...], despite: tuple[str, ...]) -> None:
-        self._roots, self._despite = roots, despite
-        self._is_ignored = re.compile("|".join(ignored) or "$^").search
-        self._verdicts: dict[str, bool] = {}
-
-    def among(self, paths: Collection[str]) -> Iterable[str]:
-        verdicts = self._verdicts = self._verdicts if len(self._verdicts) < _REMEMBERED_PATHS else {}
-        fresh = dict.fromkeys(filterfalse(verdicts.__contains__, paths), False)
-        for path in [each for each in fresh if each.startswith(self._roots) and each.endswith(_ENDINGS)]:
-            fresh[path] = not self._is_ignored(path) or path.startswith(self._despite)
-        verdicts |= fresh
-        return filter(verdicts.__getitem__, paths)
-
-
-_source_paths = lru_cache(maxsize=4)(_SourcePaths)
+    is_ignored = re.compile("|".join(ignored) or "$^").search
+    return lru_cache(_REMEMBERED_PATHS)(lambda path: not is_ignored(path) or path.startswith(despite))
 
 
 class _Computed(msgspec.Struct):

@@ -85,8 +85,8 @@ class _RowReader:
         wanted = ("operatorName", "domain", "sinceVersion", "tensorTypeNames", "supportedTensorDataTypes")
         if missing := [field for field in wanted if field not in written]:
             raise NotUnderstood(f"this row gives no `{missing[0]}`")
-        op, domain, since, names, masks = self._interpreter.each(
-            [written[each] for each in wanted], site.frame
+        op, domain, since, names, masks = self._interpreter.shared(
+            tuple([written[each] for each in wanted]), site.frame
         )
         builder = _started(op, domain, since)
         if not isinstance(names, list) or not isinstance(masks, list) or len(masks) < len(names):

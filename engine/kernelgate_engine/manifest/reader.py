@@ -27,7 +27,7 @@ _KERNELS = Job(
 
 def detect_profile(tree: Tree) -> Profile:
     for profile in PROFILES:
-        if any(path.startswith(profile.markers) for path in tree.entries):
+        if tree.paths(profile.markers):
             return profile
     raise KernelgateError(
         "found no kernel registrations, since this is not a tree of ONNX Runtime or MXNet; "

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from operator import itemgetter
 from typing import Protocol
 
 import msgspec
@@ -73,7 +76,19 @@ class Tree:
         return entry.object_id if entry else None
 
     def paths(self, under: str | tuple[str, ...] = "", ending: str | tuple[str, ...] = "") -> list[str]:
-        return sorted(path for path in self.entries if path.startswith(under) and path.endswith(ending))
+        """In order."""
+        found: list[str] = []
+        for prefix in sorted([under] if isinstance(under, str) else under):
+            # Past what a shorter prefix has found.
+            floor = bisect_right(self._sorted, found[-1]) if found else 0
+            start = bisect_left(self._sorted, prefix, floor)
+            end = bisect_right(self._sorted, prefix, start, key=itemgetter(slice(len(prefix))))
+            found += [path for path in self._sorted[start:end] if path.endswith(ending)]
+        return found
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.entries)
 
     def changed_since(self, base: Tree) -> list[str]:
         """Paths added, removed or edited."""

@@ -1,11 +1,14 @@
 import subprocess
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kernelgate_config.errors import KernelgateError
 from kernelgate_engine.source.repository import Repository
 from kernelgate_engine.source.tree import Unreadable
 from tests.support.clone import Clone
+from tests.support.memory_tree import memory_tree
 
 
 @pytest.fixture
@@ -125,3 +128,13 @@ def test_a_clone_with_sha_256_ids(tmp_path):
     clone.write({"b.h": "3"})
     with Repository(clone.folder) as repository:
         assert contents(repository.tree(None)) == {"a.h": b"1", "b.h": b"3"}
+
+
+@given(
+    st.sets(st.text("ab/.", min_size=1, max_size=5)),
+    st.lists(st.text("ab/", max_size=3)),
+    st.text("ab", max_size=1),
+)
+def test_paths_are_those_under_any_of_the_prefixes_once_each_and_in_order(paths, under, ending):
+    expected = sorted(path for path in paths if path.startswith(tuple(under)) and path.endswith(ending))
+    assert memory_tree(dict.fromkeys(paths, "")).paths(tuple(under), ending) == expected
