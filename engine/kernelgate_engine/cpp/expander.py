@@ -33,6 +33,8 @@ _MARK_BEFORE_PASTE = re.compile(rf"{MARK.pattern}(?=\s*##)")
 _OPENING = re.compile(r"\s*\(")
 _POSITION = itemgetter(0)
 _JOINS = tuple("+-&|/*=\"'")
+# After one of these, a replacement cannot take further arguments.
+_ENDS_A_USE = frozenset(";,>")
 _SEPARATES = WORD_BREAKS.difference(_JOINS)
 
 _Use = tuple[int, Callable[[str], str] | None]
@@ -147,13 +149,21 @@ class Expander:
         ]
         uses.sort(key=_POSITION, reverse=True)
         pieces: list[str] = []
-        done = 0
+        done, last_use, replaced = 0, "", ""
         while uses:
             at, macro = uses.pop()
-            if at >= done:
-                before, following = code[done:at], uses[-1][0] if uses else len(code)
+            if at < done:
+                continue
+            pieces.append(code[done:at])
+            done = at + len(last_use)
+            # A registration's macro names its class twice.
+            if last_use and code[at:done] == last_use and code[done : done + 1] in _ENDS_A_USE:
+                self._budget.spend(1 + (len(replaced) >> 7))
+            else:
+                following = uses[-1][0] if uses else len(code)
                 replaced, done = self._replace(macro, code, at + len(macro.name), following, open_macros)
-                pieces += before, replaced, "" if code[done : done + 1] in _SEPARATES else " "
+                last_use = code[at:done] if code[done : done + 1] in _ENDS_A_USE else ""
+            pieces += replaced, "" if code[done : done + 1] in _SEPARATES else " "
         pieces.append(code[done:])
         return "".join(pieces)
 

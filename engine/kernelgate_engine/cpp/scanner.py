@@ -76,6 +76,7 @@ class SourceFile:
         self.text = text
         # Several times as fast, but it counts bytes.
         self.find: Callable[..., int] = partial(stringzilla.find, text) if text.isascii() else text.find
+        self._count: Callable[..., int] = partial(stringzilla.count, text) if text.isascii() else text.count
         self.includes: list[Include] = []
         self.macros: dict[str, list[Definition]] = {}
         self.directives: list[Directive] = []
@@ -96,7 +97,11 @@ class SourceFile:
     def line_of(self, position: int) -> int:
         known, line = self._cursor
         if position != known:
-            line += self.text.count("\n", known, position) - self.text.count("\n", position, known)
+            line += (
+                self._count("\n", known, position)
+                if position > known
+                else -self._count("\n", position, known)
+            )
             self._cursor = (position, line)
         return line
 

@@ -118,7 +118,8 @@ class Registrations:
 
     @cached_property
     def manifest(self) -> Manifest:
-        whole = _together([self.operator(op) for op in self._groups])
+        groups = dict.fromkeys(chain.from_iterable(self._groups.values()))
+        whole = _together([each for group in groups for each in group.operators.values()])
         kernels = tuple(whole.kernels), tuple(whole.inactive), tuple(whole.unlisted)
         return Manifest(*kernels, tuple(whole.undefined), self.hash_references, self.unread, self.registrars)
 

@@ -30,6 +30,8 @@ def tokens(text):
     ("directives", "code", "expected"),
     [
         ("#define A B\n#define B 1", "A + B", "1 + 1"),
+        ("#define A 1\n#define AB 2", "A; AB; A; A;", "1; 2; 1; 1;"),
+        ("#define F(x) G\n#define G(y) [y]", "F(1); F(1)(2); F(1); F; F(1)", "G; [2]; G; F; G"),
         ("#define F(x) x x", "F(F(a))", "a a a a"),
         ("#define F(x) [x]", "F + F(1)", "F + [1]"),
         ("#define A A + B\n#define B A", "A", "A + A"),
