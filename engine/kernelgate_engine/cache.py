@@ -76,7 +76,8 @@ class Cache:
         content = msgspec.msgpack.encode(value)
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(_checksum(content) + content)
+            with draft.open("wb") as output:
+                output.writelines((_checksum(content), content))
             draft.replace(file)
         except OSError:
             with suppress(OSError):

@@ -11,7 +11,11 @@ from kernelgate_engine.cpp.program import DIRECTIVES_OF, INCLUDED, Program, macr
 
 
 def stale_readings(
-    program: Program, known: Knowledge, edited: Collection[str], changed_directives: Collection[str]
+    program: Program,
+    known: Knowledge,
+    headers: dict[str, Header],
+    edited: Collection[str],
+    changed_directives: Collection[str],
 ) -> set[str]:
     flags = {
         name
@@ -22,13 +26,26 @@ def stale_readings(
     changed = {*edited, *removed, *flags, *changed_directives, *(DIRECTIVES_OF + path for path in removed)}
     needs = {path: reading.depends_on.split("\n") for path, reading in known.readings.items()}
     needed = set().union(*needs.values())
+    declared: set[str] = set()
+    declaring = []
     for path in edited:
         mentioned = needed.intersection(words(program.text(path)))
         if not path.endswith(INCLUDED):
             # Others see of a source file only what it defines for a prototype.
             mentioned = {name for name in mentioned if name + DEFINED_ELSEWHERE in needed}
-        changed.update(name for name in mentioned if declared_in(program, path, name))
-    return {path for path, each in needs.items() if not changed.isdisjoint(each)}
+        names = {name for name in mentioned if declared_in(program, path, name)}
+        if names and path.endswith(INCLUDED):
+            declared |= names
+            declaring.append(path)
+        else:
+            changed |= names
+    # What a header declares matters only to those that looked for the name from where it can be seen.
+    seeing = {DIRECTIVES_OF + path for path in _with_includers(declaring, headers)}
+    return {
+        path
+        for path, each in needs.items()
+        if not changed.isdisjoint(each) or not (declared.isdisjoint(each) or seeing.isdisjoint(each))
+    }
 
 
 def update_headers(
@@ -48,17 +65,24 @@ def update_headers(
     added = {path.rpartition("/")[2] for path in edited if path not in known.sources}
     if added:
         altered.update(path for path, each in headers.items() if added.intersection(each.directives.split()))
-    if not altered:
-        return redefined
+    reached = _with_includers(altered, headers)
+    orphaned = (
+        [path for path, each in headers.items() if not removed.isdisjoint(each.includes)] if removed else []
+    )
+    for path in altered.union(orphaned):
+        del headers[path]
+    return {*redefined, *reached, *(DIRECTIVES_OF + path for path in reached)}
+
+
+def _with_includers(paths: Collection[str], headers: dict[str, Header]) -> set[str]:
+    """These, and the files that include any of them, directly or not."""
     includers = defaultdict(list)
-    for path, header in headers.items():
+    for path, header in headers.items() if paths else ():
         for included in header.includes:
             includers[included].append(path)
-    reached, pending = set(altered), list(altered)
+    reached, pending = set(paths), list(paths)
     while pending:
         fresh = set(includers.get(pending.pop(), ())) - reached
         reached |= fresh
         pending += fresh
-    for path in altered.union(*(includers[each] for each in removed)):
-        del headers[path]
-    return {*redefined, *reached, *(DIRECTIVES_OF + path for path in reached)}
+    return reached

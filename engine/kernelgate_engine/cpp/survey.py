@@ -90,7 +90,7 @@ def _update(program: Program, job: Job[Result], known: Knowledge, shelf: Shelf) 
         program.includes[path], program.macro_names[path] = header.includes, header.macros
 
     if program.wrappers == definers(known.wrappers):
-        stale = stale_readings(program, known, edited, changed_directives)
+        stale = stale_readings(program, known, headers, edited, changed_directives)
     else:
         stale = {*known.readings, *program.sources}
     candidates = sorted((edited | stale) & program.sources.keys())

@@ -52,6 +52,7 @@ VERSIONS = {
     f"{CPU}/plain.h": [
         "",
         "#define UNUSED 1\n",
+        listing("int32_t"),
         "#define WIDE\n",
         "#define Types() BuildKernelDefConstraints<int16_t>()\n",
         "#define Types() BuildKernelDefConstraints<uint16_t>()\n",
@@ -127,6 +128,20 @@ def test_a_changed_macro_has_only_its_users_read_again(tmp_path, files_read):
     changed = manifest_of(tree("bool"), cache=Cache(tmp_path))
     assert files_read == [f"{CPU}/Abs.cc"]
     assert changed.kernels[0].constraints[0].types == ("tensor(bool)",)
+
+
+def test_a_declaration_has_only_those_who_see_it_read_again(tmp_path, files_read):
+    far = "onnxruntime/core/providers/cuda/far.h"
+    manifest_of(START | {far: ""}, cache=Cache(tmp_path))
+    files_read.clear()
+    manifest_of(START | {far: listing("double")}, cache=Cache(tmp_path))
+    assert set(files_read) <= {far}
+
+
+def test_a_header_that_gains_a_missing_name_is_noticed(tmp_path):
+    lacking = START | {f"{CPU}/types.h": ""}
+    assert len(manifest_of(lacking, cache=Cache(tmp_path)).unread) == len(OPS)
+    assert not manifest_of(lacking | {f"{CPU}/plain.h": listing("bool")}, cache=Cache(tmp_path)).unread
 
 
 def test_the_cache_keeps_only_the_latest_trees(tmp_path, monkeypatch):
