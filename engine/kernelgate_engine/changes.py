@@ -66,19 +66,9 @@ def _behaviour(kernel: Kernel) -> tuple[object, ...]:
 
 
 def _content(operator: Operator) -> object:
-    """Everything that a rule can tell apart. A row added to a table moves a thousand others down a line."""
     return (
         [
-            [
-                (
-                    identity(kernel),
-                    _behaviour(kernel),
-                    (kernel.path, kernel.token_types, kernel.condition, kernel.training),
-                    [constraint.from_blanket_list for constraint in kernel.constraints],
-                    [(row.path, row.active, row.condition) for row in kernel.listings],
-                )
-                for kernel in kernels
-            ]
+            [kernel.without_lines() for kernel in kernels]
             for kernels in (operator.kernels, operator.inactive, operator.unlisted)
         ],
         [replace(row, listing=replace(row.listing, line=0)) for row in operator.undefined],

@@ -13,7 +13,7 @@ from kernelgate_engine.cpp.conditions import both
 from kernelgate_engine.cpp.program import shared_folders
 from kernelgate_engine.manifest.calls import ALWAYS, CallGraph, Reach
 from kernelgate_engine.manifest.hashing import kernel_hash
-from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, PackedFile, unpack_operator
+from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, Packed, PackedFile
 from kernelgate_engine.manifest.records import ONNX_DOMAIN, Kernel, Listing, Manifest, UndefinedRow, Unread
 from kernelgate_engine.manifest.registrations import Group, Registrations
 
@@ -25,7 +25,7 @@ class _File(msgspec.Struct, frozen=True):
     reach: dict[str, Reach]
 
 
-_Inputs = list[tuple[_File, bytes]]
+_Inputs = list[tuple[_File, Packed]]
 
 
 def link(
@@ -42,7 +42,8 @@ def link(
         del earlier[key]
     for key, given in inputs.items():
         if key not in earlier or earlier[key].inputs != given:
-            earlier[key] = Group(given, partial(_join, given, profile))
+            gist = [(file, packed.gist or packed.encoded) for file, packed in given]
+            earlier[key] = Group(given, gist, partial(_join, given, profile))
     groups = {key: [earlier[key]] for key in inputs}
     claimed = {each for parts in files.values() for each in parts.claimed}
     for op, key in sorted({(op, key) for _, op, key in claimed if op != key}):
@@ -70,7 +71,7 @@ class _Operator:
         self._active: list[Kernel] = []
         self._inactive: list[Kernel] = []
         for file, packed in inputs:
-            parts = unpack_operator(packed)
+            parts = packed.parts()
             self._constants |= file.constants
             self._undecided.update(parts.undecided)
             for definition in parts.defined:

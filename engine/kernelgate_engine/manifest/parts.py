@@ -6,6 +6,7 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
+from kernelgate_engine.cache import digest
 from kernelgate_engine.manifest.records import HashReference, Kernel, Listing, Record, Unread
 
 CLASS_NAME = re.compile(
@@ -70,10 +71,31 @@ class FileParts(msgspec.Struct, array_like=True, gc=False):
         self.of(kernel.op).built.append(Built(replace(kernel, listings=(listing,)), owner))
 
 
-class PackedFile(Record, frozen=True):
-    """`FileParts` as they are kept: an operator's stay encoded until it is joined."""
+class Packed(Record, frozen=True):
+    """`OperatorParts`, which stay encoded until they are joined."""
 
-    operators: dict[str, bytes]
+    encoded: bytes
+    gist: str
+    """The same for tables that differ only in their line numbers. Empty for what is no table."""
+
+    @classmethod
+    def of(cls, parts: OperatorParts) -> Self:
+        rows = [(row.class_name, row.owner, row.listing.without_line()) for row in parts.rows]
+        built = [(each.owner, each.kernel.without_lines()) for each in parts.built]
+        gist = digest(parts.defined, parts.undecided, rows, built) if rows or built else ""
+        return cls(msgspec.msgpack.encode(parts), gist)
+
+    def parts(self) -> OperatorParts:
+        return _decode_operator(self.encoded)
+
+
+_decode_operator = msgspec.msgpack.Decoder(OperatorParts).decode
+
+
+class PackedFile(Record, frozen=True):
+    """`FileParts` as they are kept."""
+
+    operators: dict[str, Packed]
     claimed: list[tuple[str, str, str]]
     """The domain and operator of its kernels, and the key in `operators`, which is from the class name."""
     owners: list[str]
@@ -89,9 +111,6 @@ class PackedFile(Record, frozen=True):
         for key, each in parts.operators.items():
             claimed.update([(made.kernel.domain, made.kernel.op, key) for made in each.defined + each.built])
             owners.update([listed.owner for listed in each.rows + each.built])
-        packed = {key: msgspec.msgpack.encode(each) for key, each in parts.operators.items()}
+        packed = {key: Packed.of(each) for key, each in parts.operators.items()}
         rest = parts.calls, parts.constants, parts.hash_references, parts.unread
         return cls(packed, sorted(claimed), sorted(owners), *rest)
-
-
-unpack_operator = msgspec.msgpack.Decoder(OperatorParts).decode

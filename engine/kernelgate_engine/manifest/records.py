@@ -43,6 +43,9 @@ class Listing(Record, frozen=True):
     active: bool = True
     condition: str = ""
 
+    def without_line(self) -> tuple[object, ...]:
+        return self.path, self.active, self.condition
+
 
 class Kernel(Record, frozen=True):
     provider: str
@@ -72,6 +75,16 @@ class Kernel(Record, frozen=True):
     """The table rows that name it."""
     alias_of: str = ""
     """MXNet: the operator that this name is an alias of."""
+
+    def without_lines(self) -> tuple[object, ...]:
+        """Everything that a rule can tell apart. A row added to a table moves a thousand others down."""
+        return (
+            (self.provider, self.domain, self.op, self.since, self.until, self.hash, self.alias_of),
+            (self.path, self.type_token, self.token_types, self.condition, self.training),
+            [(each.name, each.types, each.from_blanket_list) for each in self.constraints],
+            sorted({(each.method, each.side, each.index) for each in self.indices}),
+            [row.without_line() for row in self.listings],
+        )
 
 
 class UndefinedRow(Record, frozen=True):

@@ -40,10 +40,12 @@ class Operator(msgspec.Struct, frozen=True):
 
 
 class Group:
-    """Definitions and rows that are joined together. Groups with equal `inputs` have equal results."""
+    """Definitions and rows that are joined together."""
 
-    def __init__(self, inputs: object, join: Callable[[], Manifest]) -> None:
+    def __init__(self, inputs: object, gist: object, join: Callable[[], Manifest]) -> None:
+        """Equal `inputs` give equal results. An equal `gist` gives them but for their line numbers."""
         self.inputs = inputs
+        self.gist = gist
         self._join = join
 
     @cached_property
@@ -81,7 +83,7 @@ class Registrations:
 
     @classmethod
     def of(cls, manifest: Manifest) -> Registrations:
-        whole = Group(manifest, lambda: manifest)
+        whole = Group(manifest, manifest, lambda: manifest)
         claimed = {(k.domain, k.op) for k in (*manifest.kernels, *manifest.inactive, *manifest.unlisted)}
         groups = {op: [whole] for op in whole.operators}
         return cls(groups, claimed, manifest.hash_references, manifest.unread, manifest.registrars)
@@ -109,9 +111,9 @@ class Registrations:
                 yield from self.operator(op).registered
 
     def may_differ_from(self, other: Registrations) -> set[str]:
-        """The names of the operators that are not made of the same inputs."""
+        """The names of the operators that may differ in more than line numbers."""
         ours, theirs = (
-            {op: [group.inputs for group in groups] for op, groups in side._groups.items()}
+            {op: [group.gist for group in groups] for op, groups in side._groups.items()}
             for side in (self, other)
         )
         return {op for op in ours.keys() | theirs.keys() if ours.get(op) != theirs.get(op)}

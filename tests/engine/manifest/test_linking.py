@@ -155,3 +155,23 @@ def test_a_kernel_is_found_by_its_own_name_where_its_class_has_another():
     assert (ops(after.operator("Neg").kernels), after.operator("Abs").is_empty) == (["Neg", "Neg"], True)
     assert after.may_differ_from(before) == {"Abs", "Neg"}
     assert ops(after.kernels_mentioning(KERNELS)) == ops(after.manifest.kernels) == ["Neg", "Neg"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "differing"),
+    [
+        (["", row("Abs", 13), "", row("Neg", 13)], set()),
+        ([row("Neg", 13)], {"Abs"}),
+        ([row("Abs", 13), row("Abs", 13), row("Neg", 13)], {"Abs"}),
+        ([row("Abs", 13), "#ifdef VENDOR", row("Neg", 13), "#endif"], {"Neg"}),
+    ],
+)
+def test_rows_that_only_move_down_are_no_difference_but_have_their_new_lines(tmp_path, lines, differing):
+    cache, defined = Cache(tmp_path), {KERNELS: kernel("Abs") + kernel("Neg")}
+    before, after = (
+        read_registrations(runtime_tree({**defined, TABLE: table(*rows)}), ONNX_RUNTIME, {}, cache)
+        for rows in ([row("Abs", 13), row("Neg", 13)], lines)
+    )
+    assert after.may_differ_from(before) == differing
+    places = [side.operator("Neg").registered[0].listings[0].line for side in (before, after)]
+    assert places == [4, 3 + lines.index(row("Neg", 13))]
