@@ -88,16 +88,16 @@ class GitBlobs:
 
     def _stream(self, blob_ids: list[str], limit: int) -> Iterator[bytes | str]:
         """Asks ahead, so that git inflates the next blobs while the caller works on this one."""
-        process = (
-            self._idle.pop()
-            if self._idle
-            else self._git.open("cat-file", "--batch", errors=subprocess.DEVNULL)
-        )
+        if not self._idle:
+            self._idle.append(self._git.open("cat-file", "--batch", errors=subprocess.DEVNULL))
+        process = self._idle.pop()
         assert process.stdin and process.stdout
+        asked = 0
         try:
             for index in range(len(blob_ids)):
                 if index % _ASKED_AT_ONCE == 0:
-                    next_ids = blob_ids[index and index + _ASKED_AT_ONCE : index + 2 * _ASKED_AT_ONCE]
+                    next_ids = blob_ids[asked : index + 2 * _ASKED_AT_ONCE]
+                    asked += len(next_ids)
                     with suppress(OSError):
                         process.stdin.write(_lines(next_ids).encode())
                         process.stdin.flush()
@@ -107,6 +107,7 @@ class GitBlobs:
         except BaseException:
             end(process)
             raise
+        # Before the last, since the caller does not come back after it.
         if content is ABSENT:
             end(process)  # It may have died.
         else:

@@ -67,9 +67,8 @@ class Repository:
         if found := self.find_commit(revision):
             self._commits.add(found)
             return found
-        self.commands.output(
-            "rev-parse", "--git-dir"
-        )  # If git refuses the whole clone, that is the better message.
+        # If git refuses the whole clone, that is the better message.
+        self.commands.output("rev-parse", "--git-dir")
         raise KernelgateError(f"unknown revision {revision!r}; check the name, or fetch it first")
 
     def merge_base(self, first: str, second: str) -> str | None:
@@ -77,10 +76,8 @@ class Repository:
         # git would walk the whole history for a commit that is dated before its parent.
         if first in self.commands.output("rev-parse", f"{second}^@", may_fail=True).split():
             return first
-        return (
-            self.commands.output("merge-base", "--end-of-options", first, second, may_fail=True).strip()
-            or None
-        )
+        found = self.commands.output("merge-base", "--end-of-options", first, second, may_fail=True)
+        return found.strip() or None
 
     def start_listing(self, revision: str | None) -> None:
         """Sets git to what `tree` will ask of it, and does not wait."""
@@ -152,13 +149,18 @@ class Repository:
 
 def _clone_around(folder: Path) -> Path:
     """The top of its work tree, or the bare clone itself."""
-    if not folder.expanduser().exists():
-        raise KernelgateError(f"{folder} does not exist")
-    start = folder.expanduser().resolve()
-    for each in (start, *start.parents):
-        is_bare = each.name != ".git" and all((each / name).exists() for name in ("HEAD", "objects", "refs"))
-        if is_bare or (each / ".git/HEAD").exists() or (each / ".git").is_file():
-            return each
+    try:
+        start = folder.expanduser().resolve(strict=True)
+        for each in (start, *start.parents):
+            is_bare = each.name != ".git" and all(
+                (each / name).exists() for name in ("HEAD", "objects", "refs")
+            )
+            if is_bare or (each / ".git/HEAD").exists() or (each / ".git").is_file():
+                return each
+    except (FileNotFoundError, RuntimeError):
+        raise KernelgateError(f"{folder} does not exist") from None
+    except OSError as error:
+        raise KernelgateError(f"cannot open {folder}: {error.strerror}") from None
     raise KernelgateError(f"{folder} is not in a git repository; name a clone with --repo")
 
 

@@ -138,3 +138,12 @@ def test_a_clone_with_sha_256_ids(tmp_path):
 def test_paths_are_those_under_any_of_the_prefixes_once_each_and_in_order(paths, under, ending):
     expected = sorted(path for path in paths if path.startswith(tuple(under)) and path.endswith(ending))
     assert memory_tree(dict.fromkeys(paths, "")).paths(tuple(under), ending) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("absent", "does not exist"), ("~nobody-at-all", "does not exist"), ("x" * 300, "cannot open")],
+)
+def test_a_folder_that_cannot_be_opened(name, message):
+    with pytest.raises(KernelgateError, match=message):
+        Repository(name)
