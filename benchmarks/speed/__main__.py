@@ -74,8 +74,16 @@ def _target_row(timing):
 def _print_by_tree(timings):
     trees = list(dict.fromkeys(each.tree for each in timings))
     cells = {(each.work, each.tree): _cell(each) for each in timings}
-    works = dict.fromkeys(each.work for each in timings if each.tree != "today" or each.work not in TARGETS)
+    cells |= {(work, "today"): "above" for work in TARGETS}
+    works = sorted(
+        {each.work for each in timings if each.tree != "today" or each.work not in TARGETS}, key=_order
+    )
     _print_table(("work", *trees), [(work, *(cells.get((work, t), "") for t in trees)) for work in works])
+
+
+def _order(work):
+    """The targets, the commands, and then what the service does."""
+    return work not in TARGETS, work.startswith("`/"), work.strip("`")
 
 
 def _cell(timing):

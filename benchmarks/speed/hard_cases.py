@@ -20,10 +20,12 @@ def hard_cases(today):
     yield timing("`check`, DirectML's table", [_DIRECTML_TABLE] * RUNS)
     yield timing("`check`, CUDA's Gather loses a type", [_CUDA_LOSS] * RUNS)
     yield timing(
-        "`check`, the CPU's loses it, no model cached", [_CPU_LOSS] * RUNS, lambda: empty_cache(today)
+        "`check`, the CPU's Gather loses a type, no model cached",
+        [_CPU_LOSS] * RUNS,
+        lambda: empty_cache(today),
     )
     warm(today, today.files(_CPU_LOSS))
-    yield timing("`check`, the CPU's loses it, models cached", [_CPU_LOSS] * RUNS)
+    yield timing("`check`, the CPU's Gather loses a type, models cached", [_CPU_LOSS] * RUNS)
     # No two are alike, so each is read afresh.
     for added, line in (("a macro", b"#define A%d\n"), ("an `#include`", b'#include "new%d.h"\n')):
         edits = [
