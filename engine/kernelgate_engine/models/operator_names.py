@@ -10,7 +10,8 @@ from kernelgate_engine.source.tree import Tree
 # As a node's `op_type` in protobuf, and as a string in flatbuffers. `Add` alone is in many other names.
 _IN_ONNX = re.compile(rb"\x22[\x02-\x7f]\w{2,127}")
 _IN_ORT = re.compile(rb"[\x02-\x7f]\0\0\0\w{2,127}")
-_ORDINARY_NAME = re.compile(r"\w{2,127}", re.ASCII)
+# From 48, the length is itself a digit or letter, and the match before it could swallow it.
+_ORDINARY_NAME = re.compile(r"\w{2,47}", re.ASCII)
 _LONGEST_EXTRACT = 1 << 16
 _KEPT_MODELS = 10_000
 

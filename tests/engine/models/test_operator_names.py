@@ -43,6 +43,16 @@ def test_what_cannot_be_told_may_hold_any():
     assert models_naming(["Abs"], memory_tree(files), list(files), Cache(None)) == list(files)
 
 
+@pytest.mark.parametrize("length", [2, 47, 48, 65, 127, 200])
+def test_a_name_of_any_length_is_found_whatever_stands_before_it(length):
+    op = "N" * length
+    files = {
+        "m.ort": b"\0\0\0\0ORTM\2\0\0\0ab" + length.to_bytes(4, "little") + op.encode(),
+        "m.onnx": unary(op),
+    }
+    assert models_naming([op], memory_tree(files), list(files), Cache(None)) == list(files)
+
+
 def test_the_guest_imports_numpy_only_if_something_uses_it():
     program = f"""
 import sys
