@@ -15,7 +15,7 @@ from kernelgate_engine.manifest.calls import ALWAYS, CallGraph, Reach
 from kernelgate_engine.manifest.hashing import kernel_hash
 from kernelgate_engine.manifest.parts import CLASS_NAME, Defined, Packed, PackedFile
 from kernelgate_engine.manifest.records import ONNX_DOMAIN, Kernel, Listing, Manifest, UndefinedRow, Unread
-from kernelgate_engine.manifest.registrations import Group, Registrations
+from kernelgate_engine.manifest.registrations import Group, Operator, Registrations, by_operator
 
 
 class _File(msgspec.Struct, frozen=True):
@@ -57,8 +57,8 @@ def link(
     )
 
 
-def _join(inputs: _Inputs, profile: Profile) -> Manifest:
-    return _Operator(inputs, profile).linked()
+def _join(inputs: _Inputs, profile: Profile) -> dict[str, Operator]:
+    return by_operator(_Operator(inputs, profile).linked())
 
 
 class _Operator:

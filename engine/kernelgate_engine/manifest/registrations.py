@@ -39,10 +39,23 @@ class Operator(msgspec.Struct, frozen=True):
         return not (self.kernels or self.inactive or self.unlisted or self.undefined)
 
 
+def by_operator(manifest: Manifest) -> dict[str, Operator]:
+    found: defaultdict[str, Operator] = defaultdict(Operator)
+    for kernel in manifest.kernels:
+        found[kernel.op].kernels.append(kernel)
+    for kernel in manifest.inactive:
+        found[kernel.op].inactive.append(kernel)
+    for kernel in manifest.unlisted:
+        found[kernel.op].unlisted.append(kernel)
+    for row in manifest.undefined:
+        found[row.op].undefined.append(row)
+    return dict(found)
+
+
 class Group:
     """Definitions and rows that are joined together."""
 
-    def __init__(self, inputs: object, gist: object, join: Callable[[], Manifest]) -> None:
+    def __init__(self, inputs: object, gist: object, join: Callable[[], dict[str, Operator]]) -> None:
         """Equal `inputs` give equal results. An equal `gist` gives them but for their line numbers."""
         self.inputs = inputs
         self.gist = gist
@@ -50,17 +63,7 @@ class Group:
 
     @cached_property
     def operators(self) -> dict[str, Operator]:
-        joined = self._join()
-        found: defaultdict[str, Operator] = defaultdict(Operator)
-        for kernel in joined.kernels:
-            found[kernel.op].kernels.append(kernel)
-        for kernel in joined.inactive:
-            found[kernel.op].inactive.append(kernel)
-        for kernel in joined.unlisted:
-            found[kernel.op].unlisted.append(kernel)
-        for row in joined.undefined:
-            found[row.op].undefined.append(row)
-        return found
+        return self._join()
 
 
 class Registrations:
@@ -83,9 +86,8 @@ class Registrations:
 
     @classmethod
     def of(cls, manifest: Manifest) -> Registrations:
-        whole = Group(manifest, manifest, lambda: manifest)
         claimed = {(k.domain, k.op) for k in (*manifest.kernels, *manifest.inactive, *manifest.unlisted)}
-        groups = {op: [whole] for op in whole.operators}
+        groups = {op: [Group(each, each, {op: each}.copy)] for op, each in by_operator(manifest).items()}
         return cls(groups, claimed, manifest.hash_references, manifest.unread, manifest.registrars)
 
     def operator(self, op: str) -> Operator:
@@ -102,12 +104,9 @@ class Registrations:
 
     def kernels_mentioning(self, text: str) -> Iterator[Kernel]:
         """At least all those in a table that hold this string, such as a path or a provider's name."""
-        wanted, mentions = text.encode(), dict[Group, bool]()
+        wanted = text.encode()
         for op, groups in self._groups.items():
-            for group in groups:
-                if group not in mentions:
-                    mentions[group] = wanted in msgspec.msgpack.encode(group.inputs)
-            if any(map(mentions.get, groups)):
+            if any(wanted in msgspec.msgpack.encode(group.inputs) for group in groups):
                 yield from self.operator(op).registered
 
     def may_differ_from(self, other: Registrations) -> set[str]:

@@ -158,3 +158,9 @@ def test_a_changed_wrapper_is_not_hidden_by_the_cache(tmp_path):
     manifest(files, cache=Cache(tmp_path))
     files[HEADER] = WRAPPERS.replace("_sparse_", "_thin_")
     assert [each.op for each in manifest(files, cache=Cache(tmp_path)).kernels] == ["_thin_cube", "cube"]
+
+
+def test_only_the_operators_that_a_change_alters_may_differ():
+    files = {CC: described("blur", compute("cpu")) + described("crop", compute("cpu"))}
+    before, after = (mxnet_snapshot(each).registrations for each in (files, files | {CU: on_gpu("blur")}))
+    assert after.may_differ_from(before) == {"blur"}
