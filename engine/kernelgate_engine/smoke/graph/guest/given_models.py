@@ -10,6 +10,7 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import external_data_helper
 
+from kernelgate_engine.models.records import LFS_POINTER
 from kernelgate_engine.smoke.graph.guest.reference import with_reference, without_reference
 from kernelgate_engine.smoke.graph.guest.reference_faults import distrust
 from kernelgate_engine.smoke.graph.guest.tolerance import nodes_of
@@ -53,7 +54,7 @@ def model_case(file: str) -> Any:
 
 def _parsed(file: Path) -> onnx.ModelProto:
     content = file.read_bytes()
-    if content.startswith(b"version https://git-lfs"):
+    if content.startswith(LFS_POINTER):
         raise Refused("it is a Git LFS pointer, not the model")
     try:
         model = onnx.load_from_string(content)
