@@ -95,8 +95,8 @@ def _slash_commands(deployment, pull, watch):
             deployment.service.settle()
         yield command, watch.until_idle(partial(pull.comment, "maintainer", f"/kernelgate {command}"))
         asked = [each for each in pull.comments() if each["body"].startswith("/kernelgate")][-1]
-        if "CONFUSED" in map(str.upper, pull.reactions(asked)):
-            raise RuntimeError(f"{command} was refused: {pull.comments()[-1]['body']}")
+        if "EYES" not in map(str.upper, pull.reactions(asked)):
+            raise RuntimeError(f"{command} was not taken up: {pull.comments()[-1]['body']}")
 
 
 def _pages(subject, deployment, repo):
